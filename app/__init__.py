@@ -1,0 +1,1 @@
+"""The command line, the run loop, its outputs and the window."""

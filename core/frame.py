@@ -1,0 +1,49 @@
+"""One picture from a depth camera."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clavicle.core.camera import Camera
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """An un-mirrored, upright depth image and what is known of it.
+
+    Attributes
+    ----------
+    depth : (H, W) uint16
+        Distance along the camera's z axis in units of `depth_scale` metres; 0 for no reading.
+    index : int
+        Counts the source's frames from 0.
+    time : float
+        Seconds since the source's first frame, by the source's clock.
+    color : (H, W, 3) uint8 or None
+        RGB, aligned to the depth.
+    sequence : bool
+        False for an unrelated still: no state passes to it from the frame before.
+    utc : float or None
+        For a live frame, when it arrived: seconds since 1970 by the computer's clock.
+    """
+
+    depth: np.ndarray
+    camera: Camera
+    index: int = 0
+    time: float = 0.0
+    depth_scale: float = 0.001
+    color: np.ndarray | None = None
+    sequence: bool = True
+    utc: float | None = None
+
+    def __post_init__(self) -> None:
+        shape = (self.camera.height, self.camera.width)
+        if self.depth.dtype != np.uint16 or self.depth.shape != shape:
+            raise ValueError(
+                f"depth must be uint16 of the camera's shape {shape}, "
+                f"not {self.depth.dtype} of shape {self.depth.shape}"
+            )
+
+    def metres(self) -> np.ndarray:
+        """Depth as (H, W) float32 metres, 0 for no reading."""
+        return self.depth * np.float32(self.depth_scale)

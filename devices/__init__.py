@@ -1,0 +1,1 @@
+"""Cameras and recordings, behind one protocol."""

@@ -1,0 +1,61 @@
+"""A frame with its right answers, whether labelled or generated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clavicle.core.frame import Frame
+from clavicle.core.people import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Labels(Rows):
+    """The people who are really in a frame.
+
+    Attributes
+    ----------
+    ids : (N,) int
+        The same for a person throughout a sequence.
+    box : (N, 4) float
+        The upper body's left, top, width and height in pixels.
+    xy : (N, 14, 2) float
+        Pixels; NaN where unlabelled or outside the image.
+    xyz : (N, 14, 3) float
+        Metres in the camera's frame; NaN where unknown.
+    visible : (N, 14) bool
+        The joint's pixel shows this person, though perhaps another part of them.
+    difficult : (N,) bool
+        The head, or more than half of the upper body, is hidden.
+    """
+
+    ids: np.ndarray
+    box: np.ndarray
+    xy: np.ndarray
+    xyz: np.ndarray
+    visible: np.ndarray
+    difficult: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    frame: Frame
+    labels: Labels
+
+
+@dataclass(frozen=True, eq=False)
+class GeneratedExample(Example):
+    """An example that also knows what each pixel shows.
+
+    Attributes
+    ----------
+    owner : (H, W) uint8
+        The `labels.ids` entry of the person at each pixel, or 0.
+    parts : (H, W) uint8
+        An index into `skeleton.PARTS`, or `LOWER_BODY`, or `NO_PART`.
+    room : (4, 4) float
+        From the camera's frame to a level one with z up and its origin on the floor under the camera.
+    """
+
+    owner: np.ndarray
+    parts: np.ndarray
+    room: np.ndarray

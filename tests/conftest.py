@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings and evaluation sets, which is not part of the project."""
+    if "CLAVICLE_DATA" not in os.environ:
+        pytest.skip("CLAVICLE_DATA is not set")
+    return Path(os.environ["CLAVICLE_DATA"])
