@@ -1,0 +1,118 @@
+"""A log, or a stretch of one, as arrays."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clavicle.app.log.reader import LogFrame, LogReader
+from clavicle.core.camera import Camera
+from clavicle.core.limits import LEVEL_CAMERA
+from clavicle.core.people import People
+
+CHUNK = 256  # frames
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """F frames, and the M sightings of people in them.
+
+    Attributes
+    ----------
+    frame : (F,) int64
+        The source's frame numbers.
+    time, ms, utc : (F,) float64
+        Seconds since the first frame, the pipeline's milliseconds, and seconds since 1970 (NaN unless live).
+    room : (F, 4, 4) float64
+        From the camera's frame to the room's; NaN while the floor is unknown.
+    people : People
+        M rows, frame after frame.
+    row : (M,) int64
+        Each sighting's row in the arrays of frames: `log.time[log.row]` is when it was seen.
+    gaps : list of dict
+        The `gap` events.
+    """
+
+    header: dict[str, Any]
+    camera: Camera
+    frame: np.ndarray
+    time: np.ndarray
+    ms: np.ndarray
+    utc: np.ndarray
+    room: np.ndarray
+    people: People
+    row: np.ndarray
+    gaps: list[dict[str, Any]]
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How many people each frame has, (F,)."""
+        return np.bincount(self.row, minlength=len(self.frame))
+
+    def people_at(self, row: int) -> People:
+        """The people of one frame, given by its row."""
+        return self.people[slice(*np.searchsorted(self.row, [row, row + 1]))]
+
+    def room_xyz(self) -> np.ndarray:
+        """The joints (M, 14, 3) in the room's frame. With no known floor, the camera counts as level."""
+        room = self.room[self.row]
+        room = np.where(np.isnan(room), LEVEL_CAMERA, room)
+        return self.people.xyz @ room[:, :3, :3].transpose(0, 2, 1) + room[:, None, :3, 3]
+
+
+def read_log(path: str | Path, **selection: Any) -> Log:
+    """Read a whole log into arrays, or the part of it that `ids`, `start` and `end` pick."""
+    reader = LogReader(path)
+    chunks = [_to_arrays(reader, [], None), *read_chunks(reader, **selection)]
+
+    def joined(parts: list[Any], name: str) -> np.ndarray:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    per_frame = {name: joined(chunks, name) for name in ("frame", "time", "ms", "utc", "room")}
+    people = People(*(joined([chunk.people for chunk in chunks], field.name) for field in fields(People)))
+    row = np.repeat(np.arange(len(per_frame["frame"])), joined(chunks, "counts"))
+    gaps = [gap for chunk in chunks for gap in chunk.gaps] + reader.gaps
+    return Log(reader.header, reader.camera, **per_frame, people=people, row=row, gaps=gaps)
+
+
+def read_chunks(
+    reader: LogReader, *, ids: Collection[int] | None = None, start: float = -np.inf, end: float = np.inf
+) -> Iterator[Log]:
+    """A log a few hundred frames at a time: the people with these ids, from `start` to `end` seconds."""
+    frames: list[LogFrame] = []
+    for frame in reader:
+        if frame.time > end:
+            break
+        if frame.time < start:
+            reader.gaps.clear()
+            continue
+        frames.append(frame)
+        if len(frames) == CHUNK:
+            yield _to_arrays(reader, frames, ids)
+            frames = []
+    if frames:
+        yield _to_arrays(reader, frames, ids)
+
+
+def _to_arrays(reader: LogReader, frames: list[LogFrame], ids: Collection[int] | None) -> Log:
+    people = reader.people(frames)
+    row = np.repeat(np.arange(len(frames)), np.array([len(frame.records) for frame in frames], np.int64))
+    if ids is not None:
+        chosen = np.isin(people.ids, list(ids))
+        people, row = people[chosen], row[chosen]
+    unknown = np.full((4, 4), np.nan)
+    gaps, reader.gaps = reader.gaps, []
+    return Log(
+        reader.header,
+        reader.camera,
+        frame=np.array([frame.index for frame in frames], np.int64),
+        time=np.array([frame.time for frame in frames], float),
+        ms=np.array([frame.ms for frame in frames], float),
+        utc=np.array([frame.utc for frame in frames], float),
+        room=np.array([unknown if frame.room is None else frame.room for frame in frames]).reshape(-1, 4, 4),
+        people=people,
+        row=row,
+        gaps=gaps,
+    )

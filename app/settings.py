@@ -1,0 +1,92 @@
+"""The options of a run, and the source, pipeline and sinks that they describe."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clavicle.app.log import LogWriter
+from clavicle.app.osc import OscSender
+from clavicle.core.limits import Limits
+from clavicle.devices.source import Source, SourceInfo
+
+if TYPE_CHECKING:
+    from clavicle.core.pipeline import Pipeline
+
+MAX_DEFAULT_THREADS = 4  # decoding and tracking take their turn, so more gain little
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_threads() -> int:
+    return min(available_cores(), MAX_DEFAULT_THREADS)
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """What the command line asks of a run. docs/command-line.md explains each option."""
+
+    source: str | None = None
+    source_options: dict[str, Any] = field(default_factory=dict)  # for `open_source`
+    frames: int | None = None
+    loop: bool = False
+
+    method: str = "default"
+    model: Path | None = None
+    device: str = "cpu"
+    smoothing: float = 0.5
+    room: np.ndarray | None = None  # the user's own (4, 4) transform
+    limits: Limits = field(default_factory=Limits)
+    threads: int = field(default_factory=default_threads)
+
+    log: str | None = None  # "-" for standard output
+    roll_over: float | None = None  # seconds
+    osc: tuple[str, int] | None = None
+    overwrite: bool = False
+
+    given: frozenset[str] = frozenset()  # the options that were typed, which outrank remembered ones
+
+    def open_source(self, *, color: bool = False) -> Source:
+        from clavicle.devices import open_source
+
+        assert self.source is not None
+        return open_source(self.source, **self.source_options | {"color": color})
+
+    def load_pipeline(self) -> "Pipeline":
+        from clavicle.models import load_pipeline
+
+        return load_pipeline(
+            method=self.method, model=self.model, device=self.device, smoothing=self.smoothing, room=self.room
+        )
+
+    def open_log(self, info: SourceInfo, pipeline: "Pipeline") -> LogWriter:
+        assert self.log is not None
+        return LogWriter(
+            self.log,
+            info,
+            model_hash=pipeline.model_hash,
+            options=self.logged_options(),
+            overwrite=self.overwrite,
+            roll_over=self.roll_over,
+        )
+
+    def open_osc(self) -> OscSender:
+        assert self.osc is not None
+        return OscSender(*self.osc, slots=self.limits.max_people)
+
+    def logged_options(self) -> dict[str, Any]:
+        """The options that bear on the results. No path is among them, since one can identify a patient."""
+        return {
+            "method": self.method,
+            "device": self.device,
+            "smoothing": self.smoothing,
+            "room": None if self.room is None else self.room.tolist(),
+            "frames": self.frames,
+            "loop": self.loop,
+            **asdict(self.limits),
+            **{key: value for key, value in self.source_options.items() if not isinstance(value, Path)},
+        }

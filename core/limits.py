@@ -1,0 +1,68 @@
+"""Where people are in the room, and which of them to report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clavicle.core.people import People
+from clavicle.core.skeleton import LEFT_HIP, NECK, RIGHT_HIP
+
+# Stands in for the room frame while the floor is unknown: x right, y forward and z up, from the camera.
+LEVEL_CAMERA = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+
+
+def to_room(xyz: np.ndarray, room: np.ndarray | None) -> np.ndarray:
+    """Points (..., 3) from the camera's frame to the room's, given that (4, 4) transform if it is known."""
+    transform = LEVEL_CAMERA if room is None else room
+    return xyz @ transform[:3, :3].T + transform[:3, 3]
+
+
+def to_y_up(xyz: np.ndarray) -> np.ndarray:
+    """Points (..., 3) from the room's axes to right-handed ones with the same x, and y up."""
+    return xyz[..., [0, 2, 1]] * (1, 1, -1)
+
+
+def plan_positions(xyz: np.ndarray, room: np.ndarray | None) -> np.ndarray:
+    """Where people with joints (N, 14, 3) stand: the torso's centre, (N, 2), on the room's x-y plan."""
+    neck = xyz[:, NECK]
+    centre = (neck + xyz[:, LEFT_HIP] + xyz[:, RIGHT_HIP]) / 3
+    return to_room(np.where(np.isnan(centre), neck, centre), room)[:, :2]
+
+
+def inside_polygon(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Which points (N, 2) lie inside the polygon with these corners (K, 2), by the even-odd rule."""
+    x, y = points[:, :1], points[:, 1:]
+    (x0, y0), (x1, y1) = corners.T, np.roll(corners, -1, axis=0).T
+    spans = (y0 > y) != (y1 > y)
+    left_of_edge = ((x - x0) * (y1 - y0) < (x1 - x0) * (y - y0)) == (y1 > y0)
+    return (spans & left_of_edge).sum(axis=1) % 2 == 1
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Which people to report. Everyone is still tracked, so one who steps out and back in keeps their id.
+
+    Attributes
+    ----------
+    max_distance : float or None
+        Metres from the camera to the neck.
+    max_people : int or None
+        Keeps the nearest of those who pass the other limits.
+    zone : tuple of (x, y), or None
+        The corners of a polygon on the room's plan, in metres.
+    """
+
+    max_distance: float | None = None
+    max_people: int | None = None
+    zone: tuple[tuple[float, float], ...] | None = None
+
+    def __call__(self, people: People, room: np.ndarray | None) -> People:
+        if self == Limits():
+            return people
+        distance = np.linalg.norm(people.xyz[:, NECK], axis=1)
+        rows = np.argsort(distance, kind="stable")
+        if self.max_distance is not None:
+            rows = rows[distance[rows] <= self.max_distance]
+        if self.zone is not None:
+            rows = rows[inside_polygon(plan_positions(people.xyz[rows], room), np.array(self.zone))]
+        return people[np.sort(rows[: self.max_people])]
