@@ -1,0 +1,110 @@
+"""Choosing the floor among a frame's planes, and holding it until the camera moves."""
+
+import math
+
+import numpy as np
+
+from clavicle.core.floor.planes import LEAST_SUPPORT, beneath, find_planes, sample, support
+from clavicle.core.frame import Frame
+from clavicle.core.people import Poses
+from clavicle.core.skeleton import LEFT_HIP, NECK, RIGHT_HIP
+
+LOWEST_CAMERA, HIGHEST_CAMERA = 0.4, 7.0  # metres
+MOST_ROLL = math.sin(math.radians(30))
+MOST_LOOKING_UP = math.sin(math.radians(25))
+STEEP = math.cos(math.radians(65))  # a camera pitched further down sees a floor as a level one sees a wall
+PAST_STRAIGHT_DOWN = math.sin(math.radians(12))
+UPRIGHT = math.cos(math.radians(40))  # the most that a torso leans and still shows which way is up
+LOWEST_NECK, HIGHEST_NECK = 0.8, 1.95  # metres above the floor, of someone who sits or stands
+
+REVIEW_FRAMES = 5  # how often a floor that is held is checked
+PATIENCE = 3  # frames in a row that must contradict it
+
+
+class FloorFinder:
+    """Finds the transform (4, 4) from the camera's frame to the room's. Call it with each frame in order.
+
+    It gives None until it has seen the floor, and then the same array until the camera moves.
+    """
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the floor."""
+        self._room: np.ndarray | None = None
+        self._wait = self._doubts = 0
+
+    def __call__(self, frame: Frame, poses: Poses) -> np.ndarray | None:
+        if not frame.sequence:
+            self.reset()
+        if self._wait:
+            self._wait -= 1
+            return self._room
+        points, patches = sample(frame)
+        floor = _choose(points, patches, poses)
+        if self._room is not None and not _contradicted(self._room[2], floor, points, patches):
+            self._wait, self._doubts = REVIEW_FRAMES - 1, 0
+        elif self._room is not None and self._doubts + 1 < PATIENCE:
+            self._doubts += 1
+        else:
+            self._room, self._doubts = None if floor is None else room_from_floor(floor), 0
+        return self._room
+
+
+def room_from_floor(floor: np.ndarray) -> np.ndarray:
+    """The transform (4, 4) to a frame with z up, x to the camera's right and its origin under the camera.
+
+    `floor` is (4,): the unit vector that points up, in the camera's frame, and the camera's height.
+    """
+    x, y, z, height = floor.tolist()
+    level = math.sqrt(1 - x * x)
+    right, ahead = [level, -x * y / level, -x * z / level, 0], [0, z / level, -y / level, 0]
+    return np.array([right, ahead, [x, y, z, height], [0, 0, 0, 1]])
+
+
+def _choose(points: np.ndarray, patches: np.ndarray, poses: Poses) -> np.ndarray | None:
+    """The plane that could be level, has nothing under it, and has the most people upright on it."""
+    best, best_rank = None, (0, 0)
+    for plane in find_planes(patches):
+        x, y, z, height = plane.tolist()
+        tilted = abs(x) > MOST_ROLL or y > PAST_STRAIGHT_DOWN or z > MOST_LOOKING_UP
+        if tilted or not LOWEST_CAMERA < height < HIGHEST_CAMERA:
+            continue
+        count = support(patches, plane, 1.0)
+        if count < LEAST_SUPPORT or _is_seen_through(points, plane, count):
+            continue
+        on_it, off_it = _witnesses(poses, plane)
+        if (on_it == 0 and (off_it or y > -STEEP)) or (on_it, count) < best_rank:
+            continue
+        best, best_rank = plane, (on_it, count)
+    return best
+
+
+def _is_seen_through(points: np.ndarray, plane: np.ndarray, count: int) -> bool:
+    """Whether more lies under a plane, of `count` samples, than reflections in a floor explain."""
+    return beneath(points, plane) > 2 + 0.04 * count
+
+
+def _witnesses(poses: Poses, plane: np.ndarray) -> tuple[int, int]:
+    """Count the people who are upright on a plane, and those who are upright but at the wrong height."""
+    if not len(poses):
+        return 0, 0
+    necks = poses.xyz[:, NECK]
+    torsos = necks - (poses.xyz[:, LEFT_HIP] + poses.xyz[:, RIGHT_HIP]) / 2
+    upright = torsos @ plane[:3] > UPRIGHT * np.sqrt((torsos * torsos).sum(axis=1))
+    heights = (necks @ plane[:3] + plane[3])[upright].tolist()
+    on_it = sum(LOWEST_NECK < height < HIGHEST_NECK for height in heights)
+    return on_it, len(heights) - on_it
+
+
+def _contradicted(
+    held: np.ndarray, floor: np.ndarray | None, points: np.ndarray, patches: np.ndarray
+) -> bool:
+    """Whether the camera has moved. A floor that is merely covered up is not contradicted."""
+    count = support(patches, held, 1.0)
+    if floor is None:
+        return beneath(points, held) > 0.05 * len(points) + count
+    # A plane above the one that is held, and level with it, is furniture in front of a covered floor.
+    furniture = held[:3] @ floor[:3] > 0.999 and held[3] - floor[3] > 0.3
+    return not furniture and count < 0.6 * support(patches, floor, 1.0)
