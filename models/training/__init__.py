@@ -1,0 +1,1 @@
+"""What makes each file of a model folder."""
