@@ -1,1 +1,6 @@
 """Cameras and recordings, behind one protocol."""
+
+from clavicle.devices.opening import open_source, open_writer
+from clavicle.devices.source import Gap, Recording, Source, SourceInfo
+
+__all__ = ["Gap", "Recording", "Source", "SourceInfo", "open_source", "open_writer"]

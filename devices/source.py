@@ -25,6 +25,8 @@ class SourceInfo:
     serial: str | None = None
     captured: datetime | None = None  # UTC time of the first frame
     assumed: tuple[str, ...] = ()  # which of fx, fy, cx, cy and depth_scale the source did not state
+    notes: tuple[str, ...] = ()  # sentences to show the user: what was assumed, a recording cut short
+    color_aligned: bool = True  # False if the source does not say that its colour lines up with its depth
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Folders of depth pictures, with or without colour and camera.json."""

@@ -1,0 +1,84 @@
+"""A recording: any file format's images, as frames in time."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Protocol
+
+import numpy as np
+
+from clavicle.core.errors import ClavicleError
+from clavicle.core.frame import Frame
+from clavicle.devices.source import Gap, Recording, SourceInfo
+from clavicle.devices.view import View
+
+
+class DamagedImage(Exception):
+    """One image cannot be decoded, and the message says why. The others may be sound."""
+
+
+class Archive(Protocol):
+    """What the reader of a file format provides. Any thread may ask it for any image."""
+
+    info: SourceInfo  # of the un-mirrored image, before it is turned
+    times: np.ndarray  # (frames,) seconds since the first, never falling
+
+    def depth(self, index: int) -> np.ndarray:
+        """(H, W) uint16, un-mirrored. Raises `DamagedImage`."""
+        ...
+
+    def color(self, index: int, depth: np.ndarray) -> np.ndarray | None:
+        """(H, W, 3) RGB for this depth image, or None if none was taken near it. Raises `DamagedImage`."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class Playback(Recording):
+    """Every stored frame once, in any order. `read` may be called from several threads at a time."""
+
+    def __init__(self, archive: Archive, view: View) -> None:
+        self._archive, self._view = archive, view
+        self.times = archive.times
+        try:
+            self.info = view.describe(archive.info)
+        except ClavicleError:
+            archive.close()
+            raise
+
+    def read(self, index: int) -> Frame | Gap:
+        index = range(len(self.times))[index]
+        try:
+            depth, color = self._archive.depth(index), None
+            if self.info.has_color:
+                with suppress(DamagedImage):  # people are found in the depth, so the frame stands
+                    color = self._archive.color(index, depth)
+        except DamagedImage as error:
+            return Gap("damaged", 1, f"Skipped frame {index} of {self.info.name}: {error}.")
+        except OSError as error:
+            raise ClavicleError(f"Cannot read frame {index} of {self.info.name}: {error}.") from error
+        return self._view.frame(self.info, depth, color, index, float(self.times[index]))
+
+    def events(self) -> Iterator[Frame | Gap]:
+        whole = 0
+        for index in range(len(self.times)):
+            event = self.read(index)
+            whole += isinstance(event, Frame)
+            yield event
+        if not whole:
+            raise ClavicleError(f"Every frame of {self.info.name} is damaged. Copy or record it again.")
+
+    def close(self) -> None:
+        self._archive.close()
+
+
+def cut_short(name: str, frames: int) -> str:
+    """The note for a recording that was never finished, or not copied in full."""
+    return f"{name} was cut short. It holds {frames} whole frame{'' if frames == 1 else 's'}."
+
+
+def no_frames(path: object) -> ClavicleError:
+    """The error for a recording of the right kind that has nothing to play."""
+    return ClavicleError(
+        f"{path} holds no whole depth frame: it is truncated or damaged, or was recorded without depth. "
+        "Copy or record it again."
+    )
