@@ -23,7 +23,7 @@ class Labels(Rows):
     xyz : (N, 14, 3) float
         Metres in the camera's frame; NaN where unknown.
     visible : (N, 14) bool
-        The joint's pixel shows this person, though perhaps another part of them.
+        The camera sees this person at the joint, and not a body's thickness in front of it.
     difficult : (N,) bool
         The head, or more than half of the upper body, is hidden.
     """

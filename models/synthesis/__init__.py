@@ -33,7 +33,5 @@ def photograph(
     depth = sense(rendering.depth, camera, rng, recipe.noise)
     color = shade(rendering, camera, seed, rng) if recipe.color else None
     frame = Frame(depth, camera, index, time or 0.0, color=color, sequence=time is not None)
-    owner = rendering.owner
-    return GeneratedExample(
-        frame, label(scene, camera, owner), owner, rendering.parts, scene.viewpoint.room()
-    )
+    labels = label(scene, camera, rendering)
+    return GeneratedExample(frame, labels, rendering.owner, rendering.parts, scene.viewpoint.room())

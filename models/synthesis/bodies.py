@@ -45,7 +45,8 @@ def load_bodies() -> Bodies:
     vertices, faces, joints = data["vertices"], data["faces"], data["joints"].astype(float)
     a, b, c = (vertices[:, faces[:, corner]] for corner in range(3))
     normals = np.zeros_like(vertices)
-    np.add.at(normals, (slice(None), faces), np.cross(b - a, c - a)[:, :, None])
+    for body, face_normals in zip(normals, np.cross(b - a, c - a), strict=True):
+        np.add.at(body, faces, face_normals[:, None])
     normals /= np.linalg.norm(normals, axis=2, keepdims=True)
     parts = _vertex_parts(vertices.mean(axis=0), joints.mean(axis=0), data["skin_bones"][:, 0])
     face_parts = np.sort(parts[faces], axis=1)[:, 1]  # the majority, where there is one

@@ -13,7 +13,6 @@ from clavicle.models.synthesis import bodies as bones
 from clavicle.models.synthesis.bodies import MIRRORED_BONES, SIDES, load_bodies
 from clavicle.models.synthesis.geometry import unit
 
-
 POSES_A_SECOND = 10  # denser clips are thinned to this
 # Degrees from the parent bone beyond which a frame is a marker's glitch.
 LIMITS = {bones.SPINE: 60, bones.CHEST: 60} | dict.fromkeys(bones.HANDS, 85) | dict.fromkeys(bones.FEET, 80)

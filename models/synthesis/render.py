@@ -6,13 +6,14 @@ import numpy as np
 
 from clavicle.core.camera import Camera
 from clavicle.core.people import upper_body_boxes
-from clavicle.core.skeleton import HEAD, JOINTS, NO_PART, UPPER_BODY
+from clavicle.core.skeleton import HEAD, JOINTS, LEFT_ELBOW, NO_PART, UPPER_BODY
 from clavicle.models.data.example import Labels
 from clavicle.models.synthesis.bodies import load_bodies
 from clavicle.models.synthesis.raster import NEAREST, draw_mesh, draw_solids
 from clavicle.models.synthesis.scene import Scene
 
 FARTHEST = 20.0  # metres, where a ray meets nothing
+BURIED = 0.22  # metres behind its own person's surface at which a limb's joint counts as hidden
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +59,8 @@ def render(scene: Scene, camera: Camera) -> Rendering:
     return Rendering(depth, surface)
 
 
-def label(scene: Scene, camera: Camera, owner: np.ndarray) -> Labels:
-    """The people who have a joint in sight, given who each pixel (H, W) shows."""
+def label(scene: Scene, camera: Camera, rendering: Rendering) -> Labels:
+    """The people who have a joint in sight."""
     ids = np.array([actor.id for actor in scene.actors], int)
     xyz = scene.viewpoint.to_camera(
         np.reshape([actor.joints for actor in scene.actors], (-1, len(JOINTS), 3))
@@ -69,7 +70,10 @@ def label(scene: Scene, camera: Camera, owner: np.ndarray) -> Labels:
     pixels = np.rint(xy).astype(int)
     clipped = pixels.clip(0, (camera.width - 1, camera.height - 1))
     inside = (pixels == clipped).all(axis=2)
-    visible = inside & (owner[clipped[..., 1], clipped[..., 0]] == ids[:, None])
-    difficult = ~visible[:, HEAD] | (visible[:, :UPPER_BODY].sum(axis=1) < UPPER_BODY / 2)
+    at_joints = clipped[..., 1], clipped[..., 0]
+    shown = inside & (rendering.surface[at_joints] >> 8 == ids[:, None])
+    difficult = ~shown[:, HEAD] | (shown[:, :UPPER_BODY].sum(axis=1) < UPPER_BODY / 2)
+    visible = shown.copy()
+    visible[:, LEFT_ELBOW:] &= (xyz[..., 2] - rendering.depth[at_joints])[:, LEFT_ELBOW:] < BURIED
     xy[~inside] = np.nan
-    return Labels(ids, upper_body_boxes(xyz, camera), xy, xyz, visible, difficult)[visible.any(axis=1)]
+    return Labels(ids, upper_body_boxes(xyz, camera), xy, xyz, visible, difficult)[shown.any(axis=1)]

@@ -29,6 +29,7 @@ class Recipe:
     still_life: float = 0.08  # share with no one, and furniture right in front of the camera
     people: int | None = None  # how many to try to place; None for 0 to 7
     posture: Posture | None = None  # None for a mix
+    turn: float | None = None  # the most radians that someone turns away from the camera; None for any
     clutter: int = 15  # the most pieces of loose furniture
     bodies: Sequence[int] = range(bodies.COUNT)
     stature: float = 1.0  # scales every body
@@ -42,11 +43,12 @@ class Viewpoint:
     height: float  # metres above the floor
     pitch: float  # radians below the horizon
     roll: float = 0.0
+    pan: float = 0.0  # radians to the left, about the pitched camera's own upright
 
     @property
     def rotation(self) -> np.ndarray:
         """(3, 3) from the world's axes to the camera's."""
-        return turn(Z, math.pi + self.roll) @ turn(X, -self.pitch)
+        return turn(Z, math.pi + self.roll) @ turn(Y, -self.pan) @ turn(X, -self.pitch)
 
     def to_camera(self, points: np.ndarray) -> np.ndarray:
         return (points - (0, self.height, 0)) @ self.rotation.T
@@ -140,6 +142,8 @@ class _Room:
         posture: Posture = "lying" if draw < 0.02 else "sitting" if draw < 0.29 else "standing"
         posture = "lying" if patient else self.recipe.posture or posture
         facing = turn(Y, rng.normal(math.pi, 0.5) if rng.random() < 0.4 else rng.uniform(0, math.tau))
+        if self.recipe.turn is not None:
+            facing = turn(Y, math.pi + rng.uniform(-1, 1) * self.recipe.turn)
         if self.bedside and rng.random() < 0.8:
             posture, (origin, facing) = "standing", self.bedside.pop(rng.integers(len(self.bedside)))
         if origin is None:
@@ -177,7 +181,7 @@ class _Room:
 
     def _add_actor(self, posture: Posture, facing: np.ndarray, origin: np.ndarray) -> Actor:
         rng, recipe = self.rng, self.recipe
-        body = recipe.bodies[rng.integers(len(recipe.bodies))]
+        body = recipe.bodies[int(rng.integers(len(recipe.bodies)))]
         if posture == "standing" and recipe.mocap is not None and rng.random() < 0.45:
             pose = recipe.mocap[rng.integers(len(recipe.mocap))].astype(float)
             if rng.random() < 0.35:
