@@ -1,0 +1,122 @@
+"""Pose correction: the PCA subspace, the arms' lengths, and the angles that joints can reach.
+
+Each function changes one person's joints (14, 3) in place, and moves a joint the more, the wider its spread.
+"""
+
+import math
+
+import numba
+import numpy as np
+
+from clavicle.core import skeleton as s
+from clavicle.core.arms.vectors import Vector, cross, dot, get, minus, norm, put, step, unit
+
+POSE = 3 * s.UPPER_BODY
+PCA_LIMIT = 3.0  # standard deviations along a component
+SURE = 0.08  # metres; a joint of this spread goes half way to the subspace
+LENGTH_ERROR = 0.025  # metres by which a bone differs from its expected length
+SIZE_RANGE, SIZE_ERROR = (0.6, 1.25), 0.07  # of a person, against the average
+TIGHTEST_ELBOW = math.radians(25)  # between the upper arm and the forearm
+OUT_OF_REACH = math.radians(45)  # round the direction across the back, for an upper arm
+
+
+@numba.njit(cache=True, nogil=True)
+def body_axes(joints: np.ndarray) -> tuple[Vector, Vector, Vector]:
+    """Unit vectors to the person's left, up their spine, and out of their chest."""
+    neck, left_shoulder, right_shoulder, left_hip, right_hip = (
+        get(joints, np.int64(s.NECK)),
+        get(joints, np.int64(s.LEFT_SHOULDER)),
+        get(joints, np.int64(s.RIGHT_SHOULDER)),
+        get(joints, np.int64(s.LEFT_HIP)),
+        get(joints, np.int64(s.RIGHT_HIP)),
+    )
+    up = unit(step(minus(neck, left_hip), minus(neck, right_hip), 1.0))
+    forward = unit(cross(minus(left_shoulder, right_shoulder), up))
+    return cross(up, forward), up, forward
+
+
+@numba.njit(cache=True, nogil=True)
+def pose_vector(joints: np.ndarray, size: float) -> np.ndarray:
+    """The upper body (POSE,) in its own axes, from the neck, at the average size."""
+    axes, pose = body_axes(joints), np.empty(POSE)
+    for i in range(POSE):
+        pose[i] = dot(minus(get(joints, i // 3), get(joints, np.int64(s.NECK))), axes[i % 3]) / size
+    return pose
+
+
+@numba.njit(cache=True, nogil=True)
+def body_size(joints: np.ndarray, spread: np.ndarray, lengths: np.ndarray) -> float:
+    """A person's size against the average, whose bone to each joint from its parent is `lengths` (10,)."""
+    total = weights = 1 / (SIZE_ERROR * SIZE_ERROR)
+    for joint in range(s.UPPER_BODY):
+        parent = s.PARENTS[joint]
+        if parent >= 0:
+            variance = (spread[joint] * spread[joint] + spread[parent] * spread[parent]) / 3
+            weight = lengths[joint] / (variance + LENGTH_ERROR * LENGTH_ERROR)
+            total += weight * norm(minus(get(joints, joint), get(joints, parent)))
+            weights += weight * lengths[joint]
+    return min(max(total / weights, SIZE_RANGE[0]), SIZE_RANGE[1])
+
+
+@numba.njit(cache=True, nogil=True)
+def project(
+    joints: np.ndarray,
+    spread: np.ndarray,
+    size: float,
+    mean: np.ndarray,
+    components: np.ndarray,
+    deviations: np.ndarray,
+) -> None:
+    """Move toward the nearest pose that lies within PCA_LIMIT deviations along each component (C, POSE)."""
+    axes, pose, move = body_axes(joints), pose_vector(joints, size), np.empty(POSE)
+    for i in range(POSE):
+        pose[i] -= mean[i]
+        move[i] = -pose[i]
+    for c in range(len(components)):
+        amount, limit = 0.0, PCA_LIMIT * deviations[c]
+        for i in range(POSE):
+            amount += components[c, i] * pose[i]
+        for i in range(POSE):
+            move[i] += components[c, i] * min(max(amount, -limit), limit)
+    for i in range(POSE):
+        joint = i // 3
+        doubt = spread[joint] * spread[joint]
+        put(
+            joints,
+            joint,
+            step(get(joints, joint), axes[i % 3], move[i] * size * doubt / (doubt + SURE * SURE)),
+        )
+
+
+@numba.njit(cache=True, nogil=True)
+def mend_lengths(joints: np.ndarray, spread: np.ndarray, size: float, lengths: np.ndarray) -> None:
+    """Stretch or shrink each bone of the arms toward its expected length; slight errors are left alone."""
+    for joint in range(s.LEFT_ELBOW, s.RIGHT_WRIST + 1):
+        parent = s.PARENTS[joint]
+        line = minus(get(joints, joint), get(joints, parent))
+        excess = norm(line) - size * lengths[joint]
+        # A doubtful bone is rightly short: its end is the mean of the places where it could be.
+        excess -= min(max(excess, -LENGTH_ERROR - spread[joint] / 2), LENGTH_ERROR)
+        outer, inner = spread[joint] * spread[joint], spread[parent] * spread[parent]
+        put(joints, joint, step(get(joints, joint), unit(line), -excess * outer / (outer + inner)))
+        if parent >= s.LEFT_ELBOW:
+            put(joints, parent, step(get(joints, parent), unit(line), excess * inner / (outer + inner)))
+
+
+@numba.njit(cache=True, nogil=True)
+def mend_angles(joints: np.ndarray) -> None:
+    """Swing an upper arm out from behind the back, and open an elbow that is folded too far."""
+    left, _, forward = body_axes(joints)
+    for joint in range(s.LEFT_ELBOW, s.RIGHT_WRIST + 1):
+        parent = s.PARENTS[joint]
+        pivot = get(joints, parent)
+        if joint < s.LEFT_WRIST:
+            inward = -1.0 if joint == s.LEFT_ELBOW else 1.0
+            barred, least = unit(step(minus((0.0, 0.0, 0.0), forward), left, inward)), OUT_OF_REACH
+        else:
+            barred, least = unit(minus(get(joints, s.PARENTS[parent]), pivot)), TIGHTEST_ELBOW
+        line = minus(get(joints, joint), pivot)
+        length, along = norm(line), dot(line, barred)
+        if along > length * math.cos(least):
+            rim = step(pivot, barred, length * math.cos(least))
+            put(joints, joint, step(rim, unit(step(line, barred, -along)), length * math.sin(least)))

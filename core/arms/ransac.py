@@ -1,0 +1,143 @@
+"""Arms by RANSAC on the probability maps (equations 2 and 3), in 3D.
+
+An arm is a (3, 3) array of shoulder, elbow and wrist. A side is 0 for left and 1 for right.
+"""
+
+import math
+
+import numba
+import numpy as np
+
+from clavicle.core.arms.vectors import behind, dot, get, minus, norm, put, step, unit
+from clavicle.core.skeleton import PARTS
+
+HYPOTHESES = 1000
+DRAWS = np.random.default_rng(0).random((HYPOTHESES, 2))  # fixed, so that a frame always gives one answer
+KEEP_ELBOW = 8  # one hypothesis in so many starts at step 2's elbow, which may be hidden
+LIKELY = 0.3  # the probability from which a pixel counts as a bone's
+
+SHOULDER, ELBOW, WRIST = range(3)
+UPPER_ARM, FOREARM = PARTS.index("left_upper_arm"), PARTS.index("left_forearm")
+ARM_THICKNESS = 0.038  # metres from an arm's surface to its axis
+COMPLEMENTARY = 0.15  # λ
+
+# A template is a Gaussian field, cut off at three standard deviations.
+TEMPLATE_WIDTH = 0.035  # across the bone, in metres
+TEMPLATE_CENTRE = (0.6, 0.75)  # along the upper arm and the forearm with its hand, in bone lengths
+TEMPLATE_LENGTH = (0.4, 0.7)
+REGION = 4.0  # a template's region R, in squared standard deviations
+
+WITNESSES = 64  # a bone's pixels are thinned to this many for scoring
+X, Y, Z, OWN, EITHER = range(
+    5
+)  # a witness: its point, its map, and λ × (1 − the maps of all but the forearms)
+
+TRUST = 1.5  # the weight of step 2's opinion, in pixels of probability 1
+LENGTH_TOLERANCE = 0.035  # metres
+
+
+@numba.njit(cache=True, nogil=True)
+def propose(
+    points: np.ndarray,
+    maps: np.ndarray,
+    side: int,
+    arm: np.ndarray,
+    forearm_length: float,
+    complementary: float,
+    witnesses: np.ndarray,
+    hypotheses: np.ndarray,
+) -> None:
+    """Fill in one arm's witnesses (2, 5, WITNESSES), zero on entry, and its hypotheses (HYPOTHESES, 3, 3).
+
+    The first hypothesis is `arm` itself. In the others two likely forearm pixels give the elbow and the
+    direction of the hand.
+    """
+    chosen, likely = np.empty(len(points), np.int64), np.empty((len(points) + 1, 3))
+    candidates = 0
+    for bone in range(2):
+        own, count = (UPPER_ARM, FOREARM)[bone] + side, 0
+        for i in range(len(points)):
+            chosen[count] = i
+            count += (maps[i, FOREARM] + maps[i, FOREARM + 1] if bone else maps[i, own]) > LIKELY
+            if bone and maps[i, own] > LIKELY:
+                put(likely, candidates, behind(get(points, i), ARM_THICKNESS))
+                candidates += 1
+        kept = min(count, WITNESSES)
+        for w in range(kept):
+            i, stands_for = chosen[w * count // kept], count / kept
+            point = behind(get(points, i), ARM_THICKNESS)
+            witnesses[bone, X, w], witnesses[bone, Y, w], witnesses[bone, Z, w] = point
+            witnesses[bone, OWN, w] = stands_for * maps[i, own]
+            either = maps[i, FOREARM] + maps[i, FOREARM + 1]
+            witnesses[bone, EITHER, w] = stands_for * bone * complementary * either
+
+    for h in range(HYPOTHESES):
+        elbow, wrist = get(arm, 1), get(arm, 2)
+        if h and candidates > 1:
+            first = int(DRAWS[h, 0] * candidates)
+            second = (first + 1 + int(DRAWS[h, 1] * (candidates - 1))) % candidates
+            if h % KEEP_ELBOW:
+                elbow = get(likely, first)
+            wrist = step(elbow, unit(minus(get(likely, second), elbow)), forearm_length)
+        for joint, point in enumerate((get(arm, 0), elbow, wrist)):
+            hypotheses[h, joint, 0], hypotheses[h, joint, 1], hypotheses[h, joint, 2] = point
+
+
+def score(witnesses: np.ndarray, hypotheses: np.ndarray, arm: int, h: int) -> np.float32:
+    """Equation 3 for one hypothesis. Compiled for both the CPU and the GPU.
+
+    (1 − q/8)⁴ stands for exp(−q/2): it is close, vectorises, and is zero outside an ellipsoid.
+    """
+    total, one = np.float32(0), np.float32(1)
+    across = np.float32(1 / TEMPLATE_WIDTH**2)
+    for bone in range(2):
+        ax, ay, az = hypotheses[arm, h, bone, 0], hypotheses[arm, h, bone, 1], hypotheses[arm, h, bone, 2]
+        dx = hypotheses[arm, h, bone + 1, 0] - ax
+        dy = hypotheses[arm, h, bone + 1, 1] - ay
+        dz = hypotheses[arm, h, bone + 1, 2] - az
+        centre, length = np.float32(TEMPLATE_CENTRE[bone]), np.float32(TEMPLATE_LENGTH[bone])
+        ax, ay, az = ax + centre * dx, ay + centre * dy, az + centre * dz
+        inverse = one / (dx * dx + dy * dy + dz * dz + np.float32(1e-4))
+        stretch = (inverse / (length * length) - across) * inverse
+        for w in range(witnesses.shape[3]):
+            x = witnesses[arm, bone, X, w] - ax
+            y = witnesses[arm, bone, Y, w] - ay
+            z = witnesses[arm, bone, Z, w] - az
+            along = x * dx + y * dy + z * dz
+            q = (x * x + y * y + z * z) * across + along * along * stretch
+            field = max(one - q * np.float32(0.125), np.float32(0))
+            field *= field
+            total += field * field * witnesses[arm, bone, OWN, w]
+            total += np.float32(q < np.float32(REGION)) * witnesses[arm, bone, EITHER, w]
+    return total
+
+
+_score = numba.njit(inline="always")(score)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def score_all(witnesses: np.ndarray, hypotheses: np.ndarray) -> np.ndarray:
+    """The scores (A, HYPOTHESES) of all arms' hypotheses."""
+    scores = np.empty(hypotheses.shape[:2], np.float32)
+    for arm in range(scores.shape[0]):
+        for h in range(scores.shape[1]):
+            scores[arm, h] = _score(witnesses, hypotheses, arm, h)
+    return scores
+
+
+@numba.njit(cache=True, nogil=True)
+def choose(scores: np.ndarray, hypotheses: np.ndarray, spread: np.ndarray, upper_arm_length: float) -> int:
+    """The best of one arm's hypotheses, once charged for straying from step 2 and from its length."""
+    best, winner = -np.inf, 0
+    for h in range(len(scores)):
+        if scores[h] > best:
+            arm = hypotheses[h]
+            stretch = (norm(minus(get(arm, 1), get(arm, 0))) - upper_arm_length) / LENGTH_TOLERANCE
+            surprise = 1 + stretch * stretch
+            for joint in range(ELBOW, WRIST + 1):
+                moved = minus(get(arm, joint), get(hypotheses[0], joint))
+                surprise *= 1 + dot(moved, moved) / (spread[joint] * spread[joint])
+            merit = scores[h] - TRUST * math.log(surprise)
+            if merit > best:
+                best, winner = merit, h
+    return winner
