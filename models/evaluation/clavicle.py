@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from clavicle.core.skeleton import HEAD, LEFT_SHOULDER, NECK, RIGHT_SHOULDER, UPPER_BODY
+from clavicle.models.data.coco import NO_ID
 from clavicle.models.data.example import Labels
-from clavicle.models.evaluation.detections import NO_ID, Detections, Figures, Pair
+from clavicle.models.evaluation.detections import Detections, Figures, Pair
 
 SCORED = [0, 2, 3, 4, 5, 6, 7, 8, 9]  # the neck only repeats the shoulders
 WRISTS = [8, 9]
@@ -89,6 +91,8 @@ class Tally:
         """Count one recording. With its frames' numbers, in rising order, it counts as a sequence."""
         sightings = []
         for frame, (labels, found) in zip(frames or range(len(pairs)), pairs, strict=True):
+            boxed = np.isnan(labels.xy).all(axis=(1, 2))  # with no joints, they cannot be matched
+            labels = replace(labels, difficult=labels.difficult | boxed)
             rows, phantoms = match(labels, found)
             self._shares["phantoms_per_100_frames"].append(phantoms)
             self._shares["precision"] += [0] * phantoms + [1] * int((rows >= 0).sum())

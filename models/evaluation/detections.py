@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from clavicle.core.people import J, People, Rows
+from clavicle.models.data.coco import NO_ID
 from clavicle.models.data.example import Labels
 
-NO_ID = -1
 Figures = dict[str, float]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from clavicle.models.data.example import Labels
+from clavicle.models.data.keypoints import tight_boxes
 from clavicle.models.evaluation.detections import Detections, Figures, Pair, overlaps
 
 PAPER_PARTS = {"head": [0], "shoulder": [2, 3], "elbow": [6, 7], "wrist": [8, 9], "hip": [4, 5]}
@@ -22,7 +23,8 @@ def part_hits(labels: Labels, found: Detections) -> tuple[np.ndarray, np.ndarray
     found = found.best_first()
     chosen = np.full(labels.xy.shape, np.nan)
     free = np.ones(len(labels), bool)
-    for xy, overlap in zip(found.xy, overlaps(found.box, labels.box), strict=True):
+    by_joints = overlaps(tight_boxes(found.xy), tight_boxes(labels.xy))  # others draw their boxes otherwise
+    for xy, overlap in zip(found.xy, np.maximum(overlaps(found.box, labels.box), by_joints), strict=True):
         if (overlap * free).max(initial=0) > POSE_OVERLAP:
             person = (overlap * free).argmax()
             chosen[person], free[person] = xy, False
