@@ -1,9 +1,11 @@
 """Writing files without losing any."""
 
+import glob
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from clavicle.core.errors import ClavicleError
 
@@ -39,3 +41,19 @@ def atomically(path: Path) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+def remove_partial(path: Path) -> None:
+    """Clear away what `atomically` left when its process was killed."""
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.????????.partial"):
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(path: Path) -> Iterator[Path]:
+    """A folder for use on the way to `path`, on its disk, since the system's own may be held in memory."""
+    try:
+        with TemporaryDirectory(".partial", f".{path.name}.", path.parent) as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise cannot_write(path, error) from error

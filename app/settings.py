@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clavicle.app.log import LogWriter
+from clavicle.app.files import check_output
+from clavicle.app.log.writer import STANDARD_OUTPUT, LogWriter
 from clavicle.app.osc import OscSender
 from clavicle.core.limits import Limits
 from clavicle.devices.source import Source, SourceInfo
@@ -63,6 +64,11 @@ class Settings:
             method=self.method, model=self.model, device=self.device, smoothing=self.smoothing, room=self.room
         )
 
+    def check_log(self) -> None:
+        """Refuse a log that could not be written, before time is spent on the source and the models."""
+        if self.log not in (None, STANDARD_OUTPUT):
+            check_output(Path(self.log), self.overwrite or bool(self.roll_over), self.source)
+
     def open_log(self, info: SourceInfo, pipeline: "Pipeline") -> LogWriter:
         assert self.log is not None
         return LogWriter(
@@ -88,5 +94,5 @@ class Settings:
             "frames": self.frames,
             "loop": self.loop,
             **asdict(self.limits),
-            **{key: value for key, value in self.source_options.items() if not isinstance(value, Path)},
+            "source": self.source_options,
         }

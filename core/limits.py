@@ -22,11 +22,16 @@ def to_y_up(xyz: np.ndarray) -> np.ndarray:
     return xyz[..., [0, 2, 1]] * (1, 1, -1)
 
 
-def plan_positions(xyz: np.ndarray, room: np.ndarray | None) -> np.ndarray:
-    """Where people with joints (N, 14, 3) stand: the torso's centre, (N, 2), on the room's x-y plan."""
+def torso_centres(xyz: np.ndarray) -> np.ndarray:
+    """The mean (N, 3) of the neck and hips among joints (N, 14, 3), or the neck where a hip is missing."""
     neck = xyz[:, NECK]
     centre = (neck + xyz[:, LEFT_HIP] + xyz[:, RIGHT_HIP]) / 3
-    return to_room(np.where(np.isnan(centre), neck, centre), room)[:, :2]
+    return np.where(np.isnan(centre), neck, centre)
+
+
+def plan_positions(xyz: np.ndarray, room: np.ndarray | None) -> np.ndarray:
+    """Where people with joints (N, 14, 3) stand on the room's x-y plan, (N, 2)."""
+    return to_room(torso_centres(xyz), room)[:, :2]
 
 
 def inside_polygon(points: np.ndarray, corners: np.ndarray) -> np.ndarray:

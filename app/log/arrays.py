@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from clavicle.app.log.format import utc_seconds
 from clavicle.app.log.reader import LogFrame, LogReader
 from clavicle.core.camera import Camera
-from clavicle.core.limits import LEVEL_CAMERA
+from clavicle.core.limits import LEVEL_CAMERA, torso_centres
 from clavicle.core.people import People
 
 CHUNK = 256  # frames
@@ -26,7 +27,8 @@ class Log:
     time, ms, utc : (F,) float64
         Seconds since the first frame, the pipeline's milliseconds, and seconds since 1970 (NaN unless live).
     room : (F, 4, 4) float64
-        From the camera's frame to the room's; NaN while the floor is unknown.
+        From the camera's frame to the room's. The first one found also serves the frames before it;
+        NaN if the floor was never found.
     people : People
         M rows, frame after frame.
     row : (M,) int64
@@ -51,9 +53,32 @@ class Log:
         """How many people each frame has, (F,)."""
         return np.bincount(self.row, minlength=len(self.frame))
 
+    @property
+    def fps(self) -> float:
+        """The source's nominal frame rate, or 30 if it states none."""
+        return float(self.header.get("fps") or 30)
+
+    @property
+    def has_floor(self) -> bool:
+        return bool(np.isfinite(self.room).any())
+
+    def dates(self) -> np.ndarray:
+        """When each frame was taken, (F,), in seconds since 1970; NaN if that is unknown."""
+        return np.where(np.isnan(self.utc), utc_seconds(self.header.get("captured")) + self.time, self.utc)
+
+    def tracks(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Each id, with the rows of its sightings in order of time."""
+        order = np.argsort(self.people.ids, kind="stable")
+        ids, starts = np.unique(self.people.ids[order], return_index=True)
+        return zip(ids.tolist(), np.split(order, starts)[1:], strict=True)
+
     def people_at(self, row: int) -> People:
         """The people of one frame, given by its row."""
         return self.people[slice(*np.searchsorted(self.row, [row, row + 1]))]
+
+    def plan_positions(self) -> np.ndarray:
+        """Where each sighting stands on the room's x-y plan, (M, 2)."""
+        return torso_centres(self.room_xyz())[:, :2]
 
     def room_xyz(self) -> np.ndarray:
         """The joints (M, 14, 3) in the room's frame. With no known floor, the camera counts as level."""
@@ -65,7 +90,7 @@ class Log:
 def read_log(path: str | Path, **selection: Any) -> Log:
     """Read a whole log into arrays, or the part of it that `ids`, `start` and `end` pick."""
     reader = LogReader(path)
-    chunks = [_to_arrays(reader, [], None), *read_chunks(reader, **selection)]
+    chunks = [_to_arrays(reader, [], None, None), *read_chunks(reader, **selection)]
 
     def joined(parts: list[Any], name: str) -> np.ndarray:
         return np.concatenate([getattr(part, name) for part in parts])
@@ -82,6 +107,7 @@ def read_chunks(
 ) -> Iterator[Log]:
     """A log a few hundred frames at a time: the people with these ids, from `start` to `end` seconds."""
     frames: list[LogFrame] = []
+    first_room = reader.first_room
     for frame in reader:
         if frame.time > end:
             break
@@ -90,19 +116,21 @@ def read_chunks(
             continue
         frames.append(frame)
         if len(frames) == CHUNK:
-            yield _to_arrays(reader, frames, ids)
+            yield _to_arrays(reader, frames, ids, first_room)
             frames = []
     if frames:
-        yield _to_arrays(reader, frames, ids)
+        yield _to_arrays(reader, frames, ids, first_room)
 
 
-def _to_arrays(reader: LogReader, frames: list[LogFrame], ids: Collection[int] | None) -> Log:
+def _to_arrays(
+    reader: LogReader, frames: list[LogFrame], ids: Collection[int] | None, first_room: np.ndarray | None
+) -> Log:
     people = reader.people(frames)
     row = np.repeat(np.arange(len(frames)), np.array([len(frame.records) for frame in frames], np.int64))
     if ids is not None:
         chosen = np.isin(people.ids, list(ids))
         people, row = people[chosen], row[chosen]
-    unknown = np.full((4, 4), np.nan)
+    earlier = np.full((4, 4), np.nan) if first_room is None else first_room
     gaps, reader.gaps = reader.gaps, []
     return Log(
         reader.header,
@@ -111,7 +139,7 @@ def _to_arrays(reader: LogReader, frames: list[LogFrame], ids: Collection[int] |
         time=np.array([frame.time for frame in frames], float),
         ms=np.array([frame.ms for frame in frames], float),
         utc=np.array([frame.utc for frame in frames], float),
-        room=np.array([unknown if frame.room is None else frame.room for frame in frames]).reshape(-1, 4, 4),
+        room=np.array([earlier if frame.room is None else frame.room for frame in frames]).reshape(-1, 4, 4),
         people=people,
         row=row,
         gaps=gaps,

@@ -6,7 +6,6 @@ import io
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from datetime import datetime
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from clavicle.app.log.format import FORMAT, VERSION
+from clavicle.app.log.format import FORMAT, VERSION, utc_seconds
 from clavicle.core.camera import Camera
 from clavicle.core.errors import ClavicleError
 from clavicle.core.people import People
@@ -27,12 +26,12 @@ MALFORMED = (AttributeError, KeyError, OverflowError, TypeError, ValueError)
 
 @dataclass(frozen=True, eq=False)
 class LogFrame:
-    """One frame's line. `utc` is seconds since 1970, and `room` the (4, 4) transform in force."""
+    """One frame's line. `utc` is seconds since 1970 or NaN, and `room` the (4, 4) transform in force."""
 
     index: int
     time: float
     ms: float
-    utc: float | None
+    utc: float
     room: np.ndarray | None
     records: list[dict[str, Any]]  # the people, as written
     line: int
@@ -66,23 +65,28 @@ class LogReader:
         self.header = self._read_header()
         self.size = self.path.stat().st_size
         try:
-            camera = {field.name: self.header["camera"][field.name] for field in fields(Camera)}
+            camera = {field.name: float(self.header["camera"][field.name]) for field in fields(Camera)}
             self.camera = Camera(int(camera.pop("width")), int(camera.pop("height")), **camera)
             names = list(self.header["joints"])
+            utc_seconds(self.header.get("captured"))
+            if not float(self.header.get("fps") or 1) > 0:
+                raise ValueError("the frame rate is negative")
         except MALFORMED as error:
-            raise self._damaged(1, "its camera or joints are missing or malformed") from error
+            raise self._damaged(1, _explain(error)) from error
         self._joint_count = len(names)
         self._columns = [names.index(joint) if joint in names else -1 for joint in JOINTS]
 
     def __iter__(self) -> Iterator[LogFrame]:
-        room = None
+        room, before = None, -np.inf
         self.gaps.clear()
         for number, record in self._records():
             try:
                 if "people" in record:
-                    utc = record.get("utc")
-                    utc = datetime.fromisoformat(utc).timestamp() if isinstance(utc, str) else utc
+                    utc = utc_seconds(record.get("utc"))
                     index, time, ms = int(record["frame"]), float(record["time"]), record.get("ms", np.nan)
+                    if not before <= time < np.inf:
+                        raise ValueError("its time goes back")
+                    before = time
                     yield LogFrame(index, time, float(ms), utc, room, list(record["people"]), number, self)
                 elif record.get("event") == "room":
                     room = np.array(record["transform"], float).reshape(4, 4)
@@ -95,6 +99,23 @@ class LogReader:
                     )
             except MALFORMED as error:
                 raise self._damaged(number, _explain(error)) from error
+
+    @cached_property
+    def first_room(self) -> np.ndarray | None:
+        """The first camera-to-room transform in the log, if it has one."""
+        if not any(b'"transform"' in line for line in self._lines()):  # far quicker than parsing
+            return None
+        return next((frame.room for frame in LogReader(self.path) if frame.room is not None), None)
+
+    def finished(self) -> bool:
+        """Whether a plain log ends as a run does that has seen all it was asked to."""
+        with self.path.open("rb") as file:
+            file.seek(max(0, self.size - 256))
+            try:
+                last = orjson.loads(file.read().splitlines()[-1])
+                return last["event"] == "end" and last["reason"] == "finished"
+            except MALFORMED:
+                return False
 
     def people(self, frames: list[LogFrame]) -> People:
         """The people of several frames, one after another: much faster than each frame's `people`."""

@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 
 from clavicle.app.files import cannot_write, check_output
-from clavicle.app.log.format import FORMAT, VERSION, utc_text
+from clavicle.app.log.format import FORMAT, VERSION, fingerprint, utc_text
 from clavicle.app.loop import Result
 from clavicle.app.version import VERSION as SOFTWARE_VERSION
 from clavicle.core.people import People
@@ -41,6 +41,8 @@ def _people(people: People) -> list[dict[str, Any]]:
     columns = {"id": people.ids}
     for key, decimals in DECIMALS.items():
         columns[key] = np.ascontiguousarray(getattr(people, key), np.float64).round(decimals)
+    for key in ("xy", "xyz", "xyz_raw"):
+        columns[key][~np.isfinite(columns[key]).all(axis=2)] = np.nan
     columns["visible"] = np.ascontiguousarray(people.visible)
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
@@ -50,6 +52,8 @@ class LogWriter:
 
     With `roll_over` seconds, it writes parts named NAME-START-0001.jsonl and so on, where START is the time
     of this call, so that a service that restarts never meets its own files. Each part stands alone.
+
+    Set `finished` before closing if the source came to its end; otherwise the log says that it was stopped.
     """
 
     def __init__(
@@ -72,6 +76,8 @@ class LogWriter:
             "camera": asdict(info.camera),
             "joints": JOINTS,
             "fps": info.fps,
+            "frames": info.frames,
+            "fingerprint": None,
             "sequence": info.sequence,
             "serial": info.serial,
             "assumed": info.assumed,
@@ -82,6 +88,7 @@ class LogWriter:
             "part": 0,
         }
         self._last_frame: dict[str, Any] | None = None
+        self.finished = False
         self._open_part()
 
     def write(self, event: Result | Gap) -> None:
@@ -90,12 +97,15 @@ class LogWriter:
             self._put(encode(gap))
             return
         frame = event.frame
-        if self._header["captured"] is None and frame.utc is not None:
-            self._header["captured"] = utc_text(frame.utc - frame.time)
+        if self._last_frame is None:
+            if frame.utc is None:
+                self._header["fingerprint"] = fingerprint(frame)
+            elif self._header["captured"] is None:
+                self._header["captured"] = utc_text(frame.utc - frame.time)
         if self._roll_over:
             period = (frame.time + 1e-6) // self._roll_over
             if self._frames and period > self._period:
-                self._close_part(continues=True)
+                self._close_part("rolled over")
                 self._open_part()
             self._period: float = period
         if event.room is not None and event.room is not self._room:
@@ -107,7 +117,7 @@ class LogWriter:
 
     def close(self) -> None:
         if not self._file.closed:
-            self._close_part(continues=False)
+            self._close_part("finished" if self.finished else "stopped")
 
     def _open_part(self) -> None:
         self._header["part"] += 1
@@ -125,12 +135,12 @@ class LogWriter:
         except OSError as error:
             raise cannot_write(self.path, error) from error
 
-    def _close_part(self, continues: bool) -> None:
-        self._put(encode({"event": "end", "frames": self._frames, "continues": continues}))
+    def _close_part(self, reason: str) -> None:
+        self._put(encode({"event": "end", "reason": reason, "frames": self._frames}))
         self._file.close()
 
     def _put(self, line: bytes) -> None:
-        if self._size == 0:  # the header waits for the first frame, which tells when a live run began
+        if self._size == 0:  # the header waits for the first frame, which completes it
             line = encode(self._header) + line
         try:
             rest = memoryview(line)

@@ -1,0 +1,1 @@
+"""Many recordings, each logged by a Dask worker."""

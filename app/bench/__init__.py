@@ -1,0 +1,1 @@
+"""Timings of each stage and each interface."""
