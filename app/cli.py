@@ -22,6 +22,7 @@ COMMANDS = {
     "batch": "Log many recordings, on this computer or a Dask cluster.",
     "eval": "Score a log or COCO results against labels.",
     "train": "Train models, on generated scenes or your own data.",
+    "cross-validate": "Train on all days but one and score that one, for each day.",
     "bench": "Time each stage and each interface.",
 }
 DEFAULT_COMMAND = "track"
@@ -43,7 +44,7 @@ class _ShowVersion(argparse.Action):
 def _parser(command: str) -> argparse.ArgumentParser:
     if command in COMMANDS:
         return argparse.ArgumentParser(f"clavicle {command}", description=COMMANDS[command])
-    listing = "\n".join(f"  {name:<9}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:<16}{summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         "clavicle",
         usage="clavicle [SOURCE] [options]\n       clavicle COMMAND ...",
@@ -63,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         for meant in difflib.get_close_matches(words[0], COMMANDS, n=1, cutoff=0.75):
             parser.error(f"there is no command or source called {words[0]}. Did you mean `clavicle {meant}`?")
     ensure_kernel_cache()
-    module = importlib.import_module(f"clavicle.app.commands.{command}")
+    module = importlib.import_module(f"clavicle.app.commands.{command.replace('-', '_')}")
     module.add_arguments(parser)
     arguments = parser.parse_args(words)
 

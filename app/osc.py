@@ -48,7 +48,7 @@ class OscSender:
         except (OSError, UnicodeError) as error:
             raise ClavicleError(f"Cannot find the OSC host {host}. Check its name or address.") from error
         # IPv4 first: "localhost" also names ::1, where few patches listen.
-        family, *_, self._address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        family, _, _, _, self._address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._ids = [0] * min(slots or SLOTS, MAX_SLOTS)  # who holds each slot; 0 for nobody

@@ -55,7 +55,7 @@ class Settings:
         from clavicle.devices import open_source
 
         assert self.source is not None
-        return open_source(self.source, **self.source_options | {"color": color})
+        return open_source(self.source, color=color, **self.source_options)
 
     def load_pipeline(self) -> "Pipeline":
         from clavicle.models import load_pipeline

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-import orjson
 
 from clavicle.app.files import atomically
 from clavicle.app.log import Log
+from clavicle.app.log.format import encode
 from clavicle.app.progress import counted
 from clavicle.core.skeleton import JOINTS, UPPER_BODY
 
@@ -35,7 +35,8 @@ def _results(log: Log, joints: int) -> Iterator[bytes]:
         "score": people.score,
         "bbox": people.box,
         "keypoints": np.ascontiguousarray(keypoints.reshape(len(people), 3 * joints)),
+        "keypoints_3d": np.ascontiguousarray(people.xyz[:, :joints].round(4)),
         "keypoint_scores": np.ascontiguousarray(np.nan_to_num(people.confidence[:, :joints])),
     }
     for row in zip(*columns.values(), strict=True):
-        yield orjson.dumps(dict(zip(columns, row, strict=True)), option=orjson.OPT_SERIALIZE_NUMPY)
+        yield encode(dict(zip(columns, row, strict=True))).rstrip()

@@ -52,7 +52,10 @@ def _rows(log: Log) -> list[bytes]:
         text_rows(numbers),
         text_rows(people.visible.view(np.uint8)),
     )
-    return [b"%b,%d,%b,%b\r\n" % (starts[row], *rest) for row, *rest in zip(*cells, strict=True)]
+    return [
+        b"%b,%d,%b,%b\r\n" % (starts[row], person, floats, flags)
+        for row, person, floats, flags in zip(*cells, strict=True)
+    ]
 
 
 def _text_cell(text: str) -> str:

@@ -4,11 +4,19 @@ import hashlib
 from datetime import UTC, datetime
 from typing import Any
 
+import orjson
+
 from clavicle.core.frame import Frame
 from clavicle.devices.source import Recording
 
 FORMAT = "clavicle-log"
 VERSION = 1
+
+
+def encode(record: dict[str, Any]) -> bytes:
+    """A line of JSON. Arrays must be contiguous. NaN becomes null, and so does a point that is all NaN."""
+    line = orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
+    return line.replace(b"[null,null,null]", b"null").replace(b"[null,null]", b"null")
 
 
 def utc_text(moment: datetime | float) -> str:

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import orjson
 
 from clavicle.app.files import cannot_write, check_output
-from clavicle.app.log.format import FORMAT, VERSION, fingerprint, utc_text
+from clavicle.app.log.format import FORMAT, VERSION, encode, fingerprint, utc_text
 from clavicle.app.loop import Result
 from clavicle.app.version import VERSION as SOFTWARE_VERSION
 from clavicle.core.people import People
@@ -23,18 +22,13 @@ STANDARD_OUTPUT = "-"
 DECIMALS = {"score": 4, "box": 2, "xy": 2, "xyz": 4, "xyz_raw": 4, "confidence": 3}
 
 
-def encode(record: dict[str, Any]) -> bytes:
-    return orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
-
-
 def frame_line(result: Result) -> bytes:
     frame = result.frame
     record: dict[str, Any] = {"frame": frame.index, "time": round(frame.time, 6)}
     if frame.utc is not None:
         record["utc"] = utc_text(frame.utc)
     record |= {"ms": round(sum(result.ms.values()), 2), "people": _people(result.people)}
-    # orjson writes NaN as null, and a joint with no estimate is a single null.
-    return encode(record).replace(b"[null,null,null]", b"null").replace(b"[null,null]", b"null")
+    return encode(record)
 
 
 def _people(people: People) -> list[dict[str, Any]]:

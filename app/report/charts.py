@@ -60,7 +60,7 @@ def heat_map(summary: Summary) -> str:
     norm = PowerNorm(0.5, 0, max(summary.heat.values(), default=1))  # paths show beside places of rest
     image = axes.imshow(seconds, "viridis_r", norm, origin="lower", extent=extent, interpolation="nearest")
     axes.plot(*camera, "^", color=MARK, markersize=9)
-    axes.annotate("camera", camera, (9, -3), textcoords="offset points")
+    axes.annotate("camera", (camera[0], camera[1]), (9, -3), textcoords="offset points")
     axes.set(xlabel="x (m)", ylabel="y (m)", axisbelow=True)
     axes.grid(color="#e4e4e4")
     figure.colorbar(image, label=f"Seconds spent in each {100 * CELL:g} cm square")
