@@ -44,6 +44,10 @@ def chair(rng: Generator, height: float) -> list[Shape]:
         Shape(BOX, (0, height, 0.1), (wide, rng.uniform(0.02, 0.08), 0.23)),
         Shape(_mostly_box(rng, BALL), (0, height + 0.1 + back, -0.2), (wide, back, rng.uniform(0.02, 0.09))),
     ]
+    if rng.random() < 0.2:  # a back of slats
+        shapes[1:] = [Shape(BOX, (x, height + back, -0.2), (0.02, back, 0.015)) for x in (-wide, wide)]
+        levels = np.linspace(height + back / 2, height + 2 * back, rng.integers(2, 6))
+        shapes += [Shape(BOX, (0, y, -0.2), (wide, 0.025, 0.012)) for y in levels]
     if rng.random() < 0.4:  # armrests
         size = rng.uniform(0.02, 0.08), 0.03, 0.18
         shapes += [Shape(BOX, (side * (wide + 0.02), height + 0.2, 0.05), size) for side in (-1, 1)]

@@ -136,8 +136,10 @@ class _Room:
 
     def add_person(self, patient: bool) -> None:
         rng = self.rng
-        nearest = 0.8 if rng.random() < 0.12 else 1.6
-        origin = self._free_spot(nearest, rng.uniform(2.9, min(self.far + 0.5, 7.5)), 0.45)
+        span = 0.8 if rng.random() < 0.12 else 1.6, rng.uniform(2.9, min(self.far + 0.5, 7.5))
+        if not patient and not self.taken and rng.random() < 0.08:  # as if at the camera's own desk
+            span = 0.65, 1.5
+        origin = self._free_spot(*span, clearance=0.45)
         draw = rng.random()
         posture: Posture = "lying" if draw < 0.02 else "sitting" if draw < 0.29 else "standing"
         posture = "lying" if patient else self.recipe.posture or posture
