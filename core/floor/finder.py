@@ -17,7 +17,11 @@ PAST_STRAIGHT_DOWN = math.sin(math.radians(12))
 UPRIGHT = math.cos(math.radians(40))  # the most that a torso leans and still shows which way is up
 LOWEST_NECK, HIGHEST_NECK = 0.8, 1.95  # metres above the floor, of someone who sits or stands
 
-REVIEW_FRAMES = 5  # how often a floor that is held is checked
+TABLE_TOP_VIEW = 0.9  # metres; a camera this close above a plane may be looking at a table
+BEYOND_A_TABLE = 1.8  # metres from the camera
+
+STILL_SAMPLES, SEQUENCE_SAMPLES = 1200, 5000
+REVIEW_FRAMES = 5  # how often a sequence is looked at
 PATIENCE = 3  # frames in a row that must contradict it
 
 
@@ -41,14 +45,15 @@ class FloorFinder:
         if self._wait:
             self._wait -= 1
             return self._room
-        points, patches = sample(frame)
+        points, patches = sample(frame, SEQUENCE_SAMPLES if frame.sequence else STILL_SAMPLES)
         floor = _choose(points, patches, poses)
         if self._room is not None and not _contradicted(self._room[2], floor, points, patches):
             self._wait, self._doubts = REVIEW_FRAMES - 1, 0
         elif self._room is not None and self._doubts + 1 < PATIENCE:
             self._doubts += 1
         else:
-            self._room, self._doubts = None if floor is None else room_from_floor(floor), 0
+            self._room = None if floor is None else room_from_floor(floor)
+            self._wait, self._doubts = REVIEW_FRAMES - 1, 0
         return self._room
 
 
@@ -71,8 +76,10 @@ def _choose(points: np.ndarray, patches: np.ndarray, poses: Poses) -> np.ndarray
         tilted = abs(x) > MOST_ROLL or y > PAST_STRAIGHT_DOWN or z > MOST_LOOKING_UP
         if tilted or not LOWEST_CAMERA < height < HIGHEST_CAMERA:
             continue
-        count = support(patches, plane, 1.0)
+        count = support(patches, plane, 1.0, 1)
         if count < LEAST_SUPPORT or _is_seen_through(points, plane, count):
+            continue
+        if height < TABLE_TOP_VIEW and support(patches[patches[:, 2] > BEYOND_A_TABLE], plane, 1.0, 1) < 3:
             continue
         on_it, off_it = _witnesses(poses, plane)
         if (on_it == 0 and (off_it or y > -STEEP)) or (on_it, count) < best_rank:
@@ -102,9 +109,10 @@ def _contradicted(
     held: np.ndarray, floor: np.ndarray | None, points: np.ndarray, patches: np.ndarray
 ) -> bool:
     """Whether the camera has moved. A floor that is merely covered up is not contradicted."""
-    count = support(patches, held, 1.0)
+    count = support(patches, held, 2.5, 1)  # generously, since a real camera bends a floor by centimetres
     if floor is None:
         return beneath(points, held) > 0.05 * len(points) + count
-    # A plane above the one that is held, and level with it, is furniture in front of a covered floor.
-    furniture = held[:3] @ floor[:3] > 0.999 and held[3] - floor[3] > 0.3
-    return not furniture and count < 0.6 * support(patches, floor, 1.0)
+    level, rise = held[:3] @ floor[:3] > 0.999, held[3] - floor[3]
+    if level and abs(rise) > 0.3:  # one of the two is furniture, and the lower is the floor
+        return rise < 0
+    return count < 0.5 * support(patches, floor, 1.0, 1)

@@ -11,21 +11,21 @@ import numpy as np
 
 from clavicle.core.frame import Frame
 
-SAMPLES = 1500
 FARTHEST = 10.0  # metres
 BEND = 0.015  # per metre: the largest second difference of inverse depth on a flat surface
 AGREEMENT = 0.9  # cosine of the angle between a plane's normal and that of a sample on it
 MOST_PLANES, SEEDS = 5, 10
 LEAST_SUPPORT = 12  # samples
+LEAST_FIRMNESS = 0.006  # a thin strip leaves a plane's slope unsure
 
 
-def sample(frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-    """Points (P, 3) from all over a frame, and patches (Q, 6): the flat points, with their normals.
+def sample(frame: Frame, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """About `count` points (P, 3) of a frame, and patches (Q, 6): the flat ones, with their normals.
 
     Patches that face down or sideways, in the image, are left out.
     """
     camera = frame.camera
-    step = max(1, round(math.sqrt(camera.width * camera.height / SAMPLES)))
+    step = max(1, round(math.sqrt(camera.width * camera.height / count)))
     grid = frame.depth[step // 2 :: step, step // 2 :: step] * np.float32(frame.depth_scale)
     left, top = (step // 2 - camera.cx) / camera.fx, (step // 2 - camera.cy) / camera.fy
     return _sample(np.ascontiguousarray(grid), left, top, step / camera.fx, step / camera.fy)
@@ -75,10 +75,10 @@ def _lies_on(patches: np.ndarray, q: int, plane: np.ndarray, slack: float) -> bo
 
 
 @numba.njit(cache=True, nogil=True)
-def support(patches: np.ndarray, plane: np.ndarray, slack: float) -> int:
-    """Count the patches on a plane. `slack` scales the tolerance, which is 3 cm at 3 m."""
+def support(patches: np.ndarray, plane: np.ndarray, slack: float, stride: int) -> int:
+    """Count the patches on a plane, among every `stride`th. `slack` scales a tolerance of 3 cm at 3 m."""
     count = 0
-    for q in range(len(patches)):
+    for q in range(0, len(patches), stride):
         count += _lies_on(patches, q, plane, slack)
     return count
 
@@ -94,17 +94,20 @@ def beneath(points: np.ndarray, plane: np.ndarray) -> int:
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _refit(patches: np.ndarray, plane: np.ndarray, slack: float) -> None:
-    """Fit a plane, in place, to the patches on it. Their normals decide what their places leave open."""
+def _refit(patches: np.ndarray, plane: np.ndarray, slack: float, stride: int) -> float:
+    """Fit a plane, in place, to the patches on it. Their normals decide what their places leave open.
+
+    Gives how firmly they hold it: their summed squared distance, as x / z, from their own long axis.
+    """
     n = sx = sy = sw = sxx = sxy = syy = sxw = syw = nx = ny = 0.0
-    for q in range(len(patches)):
+    for q in range(0, len(patches), stride):
         if _lies_on(patches, q, plane, slack):
             w = 1.0 / patches[q, 2]
             x, y = patches[q, 0] * w, patches[q, 1] * w
             n, sx, sy, sw, nx, ny = n + 1, sx + x, sy + y, sw + w, nx + patches[q, 3], ny + patches[q, 4]
             sxx, sxy, syy, sxw, syw = sxx + x * x, sxy + x * y, syy + y * y, sxw + x * w, syw + y * w
     if n < 3:
-        return
+        return 0.0
     prior = 2e-4  # the variance of x / z within one patch
     xx, xy, yy = sxx - sx * sx / n + prior * n, sxy - sx * sy / n, syy - sy * sy / n + prior * n
     xw, yw = sxw - sx * sw / n - prior * nx / plane[3], syw - sy * sw / n - prior * ny / plane[3]
@@ -112,6 +115,7 @@ def _refit(patches: np.ndarray, plane: np.ndarray, slack: float) -> None:
     d = (sw - a * sx - b * sy) / n
     height = 1 / math.sqrt(a * a + b * b + d * d)
     plane[0], plane[1], plane[2], plane[3] = -a * height, -b * height, -d * height, height
+    return (xx * yy - xy * xy) / (xx + yy) - prior * n
 
 
 @numba.njit(cache=True, nogil=True)
@@ -119,7 +123,9 @@ def find_planes(patches: np.ndarray) -> np.ndarray:
     """The main planes (K, 4) among patches (Q, 6), roughly from the largest down."""
     planes, trial = np.empty((MOST_PLANES, 4)), np.empty(4)
     rest, left, found = patches.copy(), len(patches), 0
-    while found < MOST_PLANES and left >= LEAST_SUPPORT:
+    for _ in range(MOST_PLANES):
+        if left < LEAST_SUPPORT:
+            break
         active, plane = rest[:left], planes[found]
         best = -1
         for seed in range(SEEDS):
@@ -128,18 +134,19 @@ def find_planes(patches: np.ndarray) -> np.ndarray:
             for axis in range(3):
                 trial[axis] = active[q, 3 + axis]
                 trial[3] -= active[q, 3 + axis] * active[q, axis]
-            count = support(active, trial, 2.0)
+            count = support(active, trial, 2.0, 1 + left // 80)
             if count > best:
                 best = count
                 for i in range(4):
                     plane[i] = trial[i]
-        for slack in (2.0, 2.0, 1.0, 1.0):
-            _refit(active, plane, slack)
+        for slack in (2.0, 2.0, 1.0):
+            _refit(active, plane, slack, 1 + left // 150)
+        firmness = _refit(active, plane, 1.0, 1 + left // 600)
         kept = 0
         for q in range(left):
             if not _lies_on(active, q, plane, 2.0):
                 for i in range(6):
                     rest[kept, i] = rest[q, i]
                 kept += 1
-        left, found = kept, found + 1
+        left, found = kept, found + (firmness > LEAST_FIRMNESS)
     return planes[:found]
