@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from clavicle.app.progress import say
 from clavicle.core.errors import ClavicleError
@@ -91,7 +92,7 @@ def open_labelled(paths: Iterable[str | Path], *, color: bool = False) -> Datase
         for shoot in shoots(file):
             frames, camera = shoot.frames(), shoot.pictures[0].camera
             lens = {key: getattr(camera, key) for key in ("fx", "fy", "cx", "cy") if camera}
-            known = {"depth_scale": 0.001, "fps": 1.0} if camera else {}
+            known: dict[str, Any] = {"depth_scale": 0.001, "fps": 1.0} if camera else {}
             source = open_source(shoot.folder, color=color, **lens, **known)
             assert isinstance(source, Recording)
             for note in source.info.notes:

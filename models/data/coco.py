@@ -183,7 +183,8 @@ def _day(image: Entry) -> str | None:
 
 def write_labels(path: Path, examples: Iterable[Example]) -> None:
     """Write the labels of a folder's frames, all 14 joints of them."""
-    images, annotations = [], []
+    images: list[dict] = []
+    annotations: list[dict] = []
     for index, example in enumerate(examples):
         camera, labels = example.frame.camera, example.labels
         size = {"width": camera.width, "height": camera.height}

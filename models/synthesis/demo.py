@@ -71,8 +71,8 @@ def _bookcase() -> Painted:
 
 
 def _sofa() -> Painted:
-    cushions = [(0, 0.22, 0.05, 0.85, 0.2, 0.38), (0, 0.55, -0.3, 0.85, 0.3, 0.1)]
-    cushions += [(x, 0.32, 0, 0.09, 0.3, 0.42) for x in (-0.9, 0.9)]
+    cushions = [(0.0, 0.22, 0.05, 0.85, 0.2, 0.38), (0.0, 0.55, -0.3, 0.85, 0.3, 0.1)]
+    cushions += [(x, 0.32, 0.0, 0.09, 0.3, 0.42) for x in (-0.9, 0.9)]
     pillow = Shape(BALL, (0.55, 0.58, -0.12), (0.22, 0.2, 0.09), turn(X, -0.3))
     picture = Shape(BOX, (0, 1.65, -0.42), (0.55, 0.35, 0.02))
     upholstery = [("6f7f96", Shape(BOX, cushion[:3], cushion[3:])) for cushion in cushions]
