@@ -1,6 +1,7 @@
 """Weighs a fit against step 2 by its evidence, with weights that a small perceptron has learned."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -25,6 +26,11 @@ class Blend:
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         return {f"{name}_layer_{i}": layer for i, layer in enumerate(self.layers)}
+
+    def is_sound(self, row: int, joints: int) -> bool:
+        """Whether the layers lead from descriptions of this length to so many joints."""
+        sizes = [row - AXES, *(len(layer) - 1 for layer in self.layers[1:]), joints * OUTPUTS]
+        return [layer.shape for layer in self.layers] == [(a + 1, b) for a, b in pairwise(sizes)]
 
     @property
     def joints(self) -> int:

@@ -42,7 +42,7 @@ class Fitter:
         """Descriptions of the fitted trunks (N, TRUNK_ROW) and arms (2N, ARM_ROW), left before right."""
         count, camera = len(poses), frame.camera
         lens = (float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy))
-        image = (np.require(frame.depth, requirements="CW"), float(frame.depth_scale), lens)
+        image = (np.require(frame.depth, requirements=["C", "W"]), float(frame.depth_scale), lens)
         starts = maps.person.searchsorted(np.arange(count + 1)).tolist()
         pixels = [(maps.xyz[a:b], maps.probability[a:b]) for a, b in pairwise(starts)]
         priors, spread, visible = (

@@ -21,10 +21,10 @@ UPPER_ARM, FOREARM = PARTS.index("left_upper_arm"), PARTS.index("left_forearm")
 ARM_THICKNESS = 0.038  # metres from an arm's surface to its axis
 COMPLEMENTARY = 0.15  # λ
 
-# A template is a Gaussian field, cut off at three standard deviations.
+# A template is a Gaussian field. Its standard deviations, and its centre:
 TEMPLATE_WIDTH = 0.035  # across the bone, in metres
-TEMPLATE_CENTRE = (0.6, 0.75)  # along the upper arm and the forearm with its hand, in bone lengths
-TEMPLATE_LENGTH = (0.4, 0.7)
+UPPER_ARM_CENTRE, UPPER_ARM_LENGTH = 0.6, 0.4  # along it, in bone lengths
+FOREARM_CENTRE, FOREARM_LENGTH = 0.75, 0.7  # with the hand
 REGION = 4.0  # a template's region R, in squared standard deviations
 
 WITNESSES = 64  # a bone's pixels are thinned to this many for scoring
@@ -95,7 +95,8 @@ def score(witnesses: np.ndarray, hypotheses: np.ndarray, arm: int, h: int) -> np
         dx = hypotheses[arm, h, bone + 1, 0] - ax
         dy = hypotheses[arm, h, bone + 1, 1] - ay
         dz = hypotheses[arm, h, bone + 1, 2] - az
-        centre, length = np.float32(TEMPLATE_CENTRE[bone]), np.float32(TEMPLATE_LENGTH[bone])
+        centre = np.float32(FOREARM_CENTRE if bone else UPPER_ARM_CENTRE)
+        length = np.float32(FOREARM_LENGTH if bone else UPPER_ARM_LENGTH)
         ax, ay, az = ax + centre * dx, ay + centre * dy, az + centre * dz
         inverse = one / (dx * dx + dy * dy + dz * dz + np.float32(1e-4))
         stretch = (inverse / (length * length) - across) * inverse

@@ -7,7 +7,7 @@ import numpy as np
 from clavicle.core import skeleton as s
 from clavicle.core.arms import correction, ransac
 from clavicle.core.arms.blend import Blend
-from clavicle.core.arms.evidence import TRUNK
+from clavicle.core.arms.evidence import ARM_ROW, TRUNK, TRUNK_ROW
 from clavicle.core.arms.fitting import ARMS, Fitter
 from clavicle.core.errors import ClavicleError
 from clavicle.core.forest.ownership import sample_people
@@ -18,6 +18,9 @@ from clavicle.core.people import PartMaps, Poses
 SWITCHES = frozenset({"two_stage", "complementary", "pca", "lengths", "angles", "coverage"})
 SPREAD_RANGE = (0.005, 1.0)  # metres
 ELBOWS_AND_WRISTS = ARMS[:, 1:].ravel()
+DAMAGED = (
+    "The model's forest.npz or arms.npz is damaged. Restore them, or make them again with `clavicle train`."
+)
 
 
 class Refiner:
@@ -45,13 +48,16 @@ class Refiner:
         if device not in ("cpu", "cuda"):
             raise ClavicleError(f"There is no device {device!r}. Use cpu or cuda.")
         self._without = frozenset(without)
-        self.forest = Forest.from_arrays(forest, two_stage="two_stage" not in without)
-        if not (self.forest.first.is_sound(1) and self.forest.second.is_sound(MAPS)):
-            raise ClavicleError("The model's forest is damaged. Make it again with `clavicle train forest`.")
         complementary = 0.0 if "complementary" in without else ransac.COMPLEMENTARY
-        self.fitter = Fitter(arms["lengths"], complementary, coverage="coverage" not in without)
-        self._trunk, self._arm = Blend.from_arrays(arms, "trunk"), Blend.from_arrays(arms, "arm")
-        self._pca = arms["pca_mean"], arms["pca_components"], arms["pca_deviations"]
+        try:
+            self.forest = Forest.from_arrays(forest, two_stage="two_stage" not in without)
+            self.fitter = Fitter(arms["lengths"], complementary, coverage="coverage" not in without)
+            self._trunk, self._arm = Blend.from_arrays(arms, "trunk"), Blend.from_arrays(arms, "arm")
+            self._pca = arms["pca_mean"], arms["pca_components"], arms["pca_deviations"]
+        except KeyError as error:
+            raise ClavicleError(DAMAGED) from error
+        if not self._is_sound():
+            raise ClavicleError(DAMAGED)
         if device == "cuda":
             from clavicle.core.arms.cuda import CudaScorer
             from clavicle.core.forest.cuda import CudaForest
@@ -69,7 +75,7 @@ class Refiner:
             np.array(poses.spread, np.float64, order="C"),
         )
         # Every kernel needs a whole upper body in front of the camera. Anyone else is left as they were.
-        whole = (xyz[:, : s.UPPER_BODY, 2] * spread[:, : s.UPPER_BODY] > 0).all(axis=1)
+        whole = np.minimum(xyz[..., 2], spread)[:, : s.UPPER_BODY].min(axis=1) > 0
         if whole.all():
             self._refit(frame, Poses(poses.score, xyz, spread, poses.visible), maps)
         elif whole.any():
@@ -77,6 +83,19 @@ class Refiner:
             self._refit(frame, rest, replace(pixels, person=np.cumsum(whole)[pixels.person] - 1))
             xyz[whole], spread[whole] = rest.xyz, rest.spread
         return replace(poses, xyz=xyz, spread=spread), maps
+
+    def _is_sound(self) -> bool:
+        """Whether the models have the shapes that the kernels take for granted."""
+        mean, components, deviations = self._pca
+        return (
+            self.forest.first.is_sound(1)
+            and self.forest.second.is_sound(MAPS)
+            and self._trunk.is_sound(TRUNK_ROW, len(TRUNK))
+            and self._arm.is_sound(ARM_ROW, 2)
+            and self.fitter.lengths.shape == (s.UPPER_BODY,)
+            and mean.shape == (correction.POSE,)
+            and components.shape == deviations.shape + mean.shape
+        )
 
     def _refit(self, frame: Frame, poses: Poses, maps: PartMaps) -> None:
         """Change the poses in place."""

@@ -86,8 +86,8 @@ def sample_people(frame: Frame, poses: Poses, mask: np.ndarray | None) -> Sample
     """
     camera, reach = frame.camera, REACH_UNMASKED if mask is None else REACH_IN_MASK
     lens = (float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy))
-    depth = np.require(frame.depth, requirements="CW")
-    logits = NO_MASK if mask is None else np.require(mask, np.float32, "CW")
+    depth = np.require(frame.depth, requirements=["C", "W"])
+    logits = NO_MASK if mask is None else np.require(mask, np.float32, ["C", "W"])
     capsules, bounds = _capsules(np.ascontiguousarray(poses.xyz, np.float64))
     spread = np.ascontiguousarray(poses.spread, np.float64)
 

@@ -64,12 +64,11 @@ class Trees:
 EVERY_PIXEL = Trees(np.int32([~0]), np.zeros((0, 6), np.int32), np.uint8([[CERTAIN]]))  # type: ignore[arg-type]
 
 
-@dataclass(frozen=True, eq=False)
 class Forest:
     """A first stage that tells the upper body from the rest, and a second that tells its parts."""
 
-    first: Trees
-    second: Trees
+    def __init__(self, first: Trees, second: Trees) -> None:
+        self.first, self.second = first, second
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray], two_stage: bool = True) -> Self:
@@ -131,11 +130,14 @@ def _average(
                 k = walking[remaining] = walking[w]
                 child = at[k] = descend_on_cpu(nodes, at[k], patches, place, context, rows[k])
                 remaining += np.uint64(child >= 0)
-            count = np.int64(remaining)
+            count = int(np.int64(remaining))
         for r in range(len(rows)):
             leaf = np.uint32(~at[r])
             for c in range(leaves.shape[1]):
-                total[r, c] += share * np.float32(leaves[leaf, c])
+                total[r, c] += np.float32(leaves[leaf, c])
+    for r in range(len(rows)):
+        for c in range(leaves.shape[1]):
+            total[r, c] *= share
     return total
 
 

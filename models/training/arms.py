@@ -24,6 +24,8 @@ from clavicle.models.training.forest_guesses import guess
 Detector = Callable[[Frame], tuple[Poses, np.ndarray | None]]
 
 PRIOR_PEOPLE = 2000  # the bones and the PCA come from the first scenes that hold so many
+FEWEST_PEOPLE = 50
+TOO_FEW = "Step 2 finds too few people in these scenes to learn the arms from. Ask for more scenes."
 PCA_VARIANCE = 0.999
 MATCH = 0.2  # metres, on average over the head, neck and shoulders
 GUESS_SHARE = 0.5  # of the scenes are also fitted from the stand-in for step 2, half of them roughly
@@ -43,14 +45,15 @@ def train_arms(
     examples: Iterable[GeneratedExample], forest: dict[str, np.ndarray], detector: Detector, seed: int = 0
 ) -> dict[str, np.ndarray]:
     """The arrays of the model called "arms", for a forest and a step 2. Use scenes that neither has seen."""
-    examples, early, bodies = iter(examples), [], []
+    examples, early = iter(examples), []
+    bodies: list[np.ndarray] = []
     for example in examples:
         early.append(example)
         bodies.extend(example.labels.xyz)
         if len(bodies) >= PRIOR_PEOPLE:
             break
-    if len(bodies) < s.UPPER_BODY:
-        raise ClavicleError("These scenes hold too few people to learn the arms from. Ask for more scenes.")
+    if len(bodies) < FEWEST_PEOPLE:
+        raise ClavicleError(TOO_FEW)
     prior = learn_prior(np.array(bodies))
     lessons = collect(
         chain(early, examples), Forest.from_arrays(forest), Fitter(prior["lengths"]), detector, seed
@@ -99,6 +102,8 @@ def collect(
                 trunks, arms = fitter(frame, poses, forest(sample_people(frame, poses, mask)))
                 arms, miss = arms.reshape(len(poses), 2, -1), labels.xyz[true] - poses.xyz[found]
                 batches.append(Lessons(trunks[found], arms[found], miss, poses.spread[found]))
+    if sum(map(len, batches)) < FEWEST_PEOPLE:
+        raise ClavicleError(TOO_FEW)
     return Lessons(*(np.concatenate([getattr(b, field.name) for b in batches]) for field in fields(Lessons)))
 
 

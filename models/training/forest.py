@@ -6,12 +6,15 @@ from dataclasses import fields, replace
 import numpy as np
 from tqdm import trange
 
+from clavicle.core.errors import ClavicleError
 from clavicle.core.forest.ownership import LEADS, Samples, sample_people
-from clavicle.core.forest.trees import MAPS, Trees
+from clavicle.core.forest.trees import MAPS
 from clavicle.core.skeleton import LOWER_BODY
 from clavicle.models.data.example import GeneratedExample
 from clavicle.models.training.forest_growth import Growth, Pixels, grow_tree, join
 from clavicle.models.training.forest_guesses import guess
+
+Stage = tuple[Pixels, np.ndarray, int]  # what a forest learns: pixels, which rows of them, and its classes
 
 FIRST = Growth(trees=2, depth=13, reach=0.6, context_share=0.4, smallest=150, purity=0.97)
 SECOND = Growth(trees=3, depth=18, reach=0.3, context_share=0.3, smallest=80, purity=0.97)
@@ -39,12 +42,14 @@ def train_forest(examples: Iterable[GeneratedExample], seed: int = 0) -> dict[st
         batches.append(
             Pixels(samples.patches, samples.place[kept], samples.context[kept], label[kept], weight)
         )
-    pixels = gather(batches)
-    return (
-        grow_first_stage(pixels, FIRST, seed).arrays("first")
-        | grow_second_stage(pixels, SECOND, seed).arrays("second")
-        | grow_single_stage(pixels, SINGLE, seed).arrays("single")
-    )
+    if not any(len(batch.label) for batch in batches):
+        raise ClavicleError("These scenes hold no one to train the forest on. Ask for more scenes.")
+    pixels, arrays = gather(batches), {}
+    stages = ("first", first_stage, FIRST), ("second", second_stage, SECOND), ("single", single_stage, SINGLE)
+    for name, stage, growth in stages:
+        trees = trange(growth.trees, desc=f"{name} stage", unit="tree", disable=None, leave=False)
+        arrays |= join([grow_tree(*stage(pixels), growth, (seed, tree)) for tree in trees]).arrays(name)
+    return arrays
 
 
 def true_parts(example: GeneratedExample, samples: Samples, ids: np.ndarray) -> np.ndarray:
@@ -62,22 +67,17 @@ def gather(batches: list[Pixels]) -> Pixels:
     return pixels
 
 
-def grow_first_stage(pixels: Pixels, growth: Growth, seed: int) -> Trees:
+def first_stage(pixels: Pixels) -> Stage:
     """Upper body against the rest."""
     halves = replace(pixels, label=(pixels.label == LOWER_BODY).astype(np.uint8))
-    return _grow(halves, np.arange(len(pixels.label)), 1, growth, seed, "first stage")
+    return halves, np.arange(len(pixels.label)), 1
 
 
-def grow_second_stage(pixels: Pixels, growth: Growth, seed: int) -> Trees:
+def second_stage(pixels: Pixels) -> Stage:
     """The eight parts, from the upper body's pixels alone."""
-    return _grow(pixels, np.flatnonzero(pixels.label < LOWER_BODY), MAPS, growth, seed, "second stage")
+    return pixels, np.flatnonzero(pixels.label < LOWER_BODY), MAPS
 
 
-def grow_single_stage(pixels: Pixels, growth: Growth, seed: int) -> Trees:
+def single_stage(pixels: Pixels) -> Stage:
     """The eight parts and the rest, at once."""
-    return _grow(pixels, np.arange(len(pixels.label)), MAPS, growth, seed, "single stage")
-
-
-def _grow(pixels: Pixels, rows: np.ndarray, classes: int, growth: Growth, seed: int, name: str) -> Trees:
-    trees = trange(growth.trees, desc=name, unit="tree", disable=None, leave=False)
-    return join([grow_tree(pixels, rows, classes, growth, (seed, tree)) for tree in trees])
+    return pixels, np.arange(len(pixels.label)), MAPS

@@ -196,9 +196,9 @@ def _choose_split(
     for t in range(THRESHOLDS):
         for f in range(features):
             entropy, taken = np.float32(0), np.float32(0)
-            for c in present:
-                entropy -= _x_log_x(left[c, t, f]) + _x_log_x(total[c] - left[c, t, f])
-                taken += left[c, t, f]
+            for k in present:
+                entropy -= _x_log_x(left[k, t, f]) + _x_log_x(total[k] - left[k, t, f])
+                taken += left[k, t, f]
             entropy += _x_log_x(taken) + _x_log_x(whole - taken)
             if entropy < least:
                 least, node[THRESHOLD] = entropy, thresholds[t, f]

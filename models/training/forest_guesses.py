@@ -22,7 +22,7 @@ MASK_FOCAL = 88  # pixels
 def guess(
     example: GeneratedExample, rough: bool, rng: Generator
 ) -> tuple[Poses, np.ndarray | None, np.ndarray]:
-    """Poses, a mask, and each pose's row in the labels. Rough ones, like the templates', lack legs and mask."""
+    """Poses, a mask, and each pose's row in the labels. Rough ones come without legs or mask."""
     labels = example.labels
     seen = labels.visible[:, : s.UPPER_BODY].sum(axis=1) >= 4
     rows = np.flatnonzero(seen & (labels.xyz[..., 2].min(axis=1) > 0.3) & (rng.random(len(labels)) > MISSED))
