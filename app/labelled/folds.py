@@ -35,9 +35,7 @@ def cross_validate(dataset: Dataset, method: str, plan: Plan, protocol: str, out
         others, left_out = dataset.leave_out(day)
         model = out / f"fold-{number}"
         if not (model / MANIFEST).exists():
-            say(
-                f"Fold {number} of {len(days)}: training on {counted(len(others), 'frame')}, without day {day}."
-            )
+            say(f"Fold {number} of {len(days)}: training on {counted(len(others), 'frame')}, not day {day}.")
             train([TRAINED_PART[method]], plan, others, model)
         pipeline = load_pipeline(method, model)
         pairs = [(example.labels, Detections.of(pipeline(example.frame))) for example in left_out]

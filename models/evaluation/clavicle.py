@@ -90,9 +90,12 @@ class Tally:
     def add(self, pairs: list[Pair], frames: list[int] | None = None) -> list[Sighting]:
         """Count one recording. With its frames' numbers, in rising order, it counts as a sequence."""
         sightings = []
+        flat = any(len(found) for _, found in pairs) and all(np.isnan(found.xyz).all() for _, found in pairs)
         for frame, (labels, found) in zip(frames or range(len(pairs)), pairs, strict=True):
             boxed = np.isnan(labels.xy).all(axis=(1, 2))  # with no joints, they cannot be matched
             labels = replace(labels, difficult=labels.difficult | boxed)
+            if flat:  # a detector with no depth gets no 3D figures
+                labels = replace(labels, xyz=labels.xyz * np.nan)
             rows, phantoms = match(labels, found)
             self._shares["phantoms_per_100_frames"].append(phantoms)
             self._shares["precision"] += [0] * phantoms + [1] * int((rows >= 0).sum())

@@ -96,3 +96,11 @@ def test_jitter_is_the_second_difference():
 def test_finding_no_one_scores_zero():
     pairs = [(labelled(0), found()), (labelled(), found())]
     assert score_mvor(pairs)["pck"] == score_paper(pairs)["pck"] == score_clavicle(pairs)["recall"] == 0
+
+
+def test_a_detector_with_no_depth_gets_no_3d_figures():
+    labels = labelled(0)
+    assert "within_10cm" not in score_clavicle(
+        [(labels, Detections.in_image(np.ones(1), labels.box, labels.xy))]
+    )
+    assert score_clavicle([(labels, found())])["within_10cm"] == 0
