@@ -7,6 +7,7 @@ import math
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core import skeleton as s
 from clavicle.core.arms.vectors import Vector, cross, dot, get, minus, norm, put, step, unit
@@ -20,27 +21,21 @@ TIGHTEST_ELBOW = math.radians(25)  # between the upper arm and the forearm
 OUT_OF_REACH = math.radians(45)  # round the direction across the back, for an upper arm
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def body_axes(joints: np.ndarray) -> tuple[Vector, Vector, Vector]:
     """Unit vectors to the person's left, up their spine, and out of their chest."""
-    neck, left_shoulder, right_shoulder, left_hip, right_hip = (
-        get(joints, np.int64(s.NECK)),
-        get(joints, np.int64(s.LEFT_SHOULDER)),
-        get(joints, np.int64(s.RIGHT_SHOULDER)),
-        get(joints, np.int64(s.LEFT_HIP)),
-        get(joints, np.int64(s.RIGHT_HIP)),
-    )
-    up = unit(step(minus(neck, left_hip), minus(neck, right_hip), 1.0))
-    forward = unit(cross(minus(left_shoulder, right_shoulder), up))
+    neck = get(joints, s.NECK)
+    up = unit(step(minus(neck, get(joints, s.LEFT_HIP)), minus(neck, get(joints, s.RIGHT_HIP)), 1.0))
+    forward = unit(cross(minus(get(joints, s.LEFT_SHOULDER), get(joints, s.RIGHT_SHOULDER)), up))
     return cross(up, forward), up, forward
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def pose_vector(joints: np.ndarray, size: float) -> np.ndarray:
     """The upper body (POSE,) in its own axes, from the neck, at the average size."""
     axes, pose = body_axes(joints), np.empty(POSE)
     for i in range(POSE):
-        pose[i] = dot(minus(get(joints, i // 3), get(joints, np.int64(s.NECK))), axes[i % 3]) / size
+        pose[i] = dot(minus(get(joints, i // 3), get(joints, s.NECK)), axes[i % 3]) / size
     return pose
 
 

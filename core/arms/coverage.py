@@ -2,6 +2,7 @@
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core.arms.ransac import ARM_THICKNESS, FOREARM, UPPER_ARM
 from clavicle.core.arms.vectors import behind, dot, get, minus, norm, put, step, unit
@@ -16,7 +17,7 @@ HAND_WEIGHT = 0.3
 PIXEL_ERROR, LENGTH_ERROR = 0.06, 0.025
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@register_jitable
 def solve(system: np.ndarray) -> None:
     """Gauss-Jordan elimination in place, for a positive definite (n, n) matrix with a right-hand column."""
     for pivot in range(len(system)):

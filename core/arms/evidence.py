@@ -8,6 +8,7 @@ import math
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core import skeleton as s
 from clavicle.core.arms.modes import MODES, TORSO
@@ -27,7 +28,7 @@ ARM_HEAD = AXES + 27
 ARM_ROW = ARM_HEAD + CHANNELS * sum(BINS)
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _write(row: np.ndarray, at: int, a: Vector, scale: float) -> int:
     """Write a vector's components along the row's axes, and return the next free place."""
     for axis in range(3):
@@ -35,7 +36,7 @@ def _write(row: np.ndarray, at: int, a: Vector, scale: float) -> int:
     return at + 3
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _write_axes(row: np.ndarray, first: Vector, second: Vector, third: Vector) -> None:
     for axis in range(3):
         row[axis], row[3 + axis], row[6 + axis] = first[axis], second[axis], third[axis]
@@ -46,11 +47,11 @@ def describe_trunk(
     modes: np.ndarray, joints: np.ndarray, spread: np.ndarray, visible: np.ndarray, row: np.ndarray
 ) -> None:
     """Describe one person's modes, in axes that look along the ray to the neck."""
-    neck = get(joints, np.int64(s.NECK))
+    neck = get(joints, s.NECK)
     ray = unit(neck)
     right = unit(cross((0.0, 1.0, 0.0), ray))
     _write_axes(row, right, cross(ray, right), ray)
-    at = np.int64(AXES)
+    at = AXES
     for mode in TRUNK_MODES:
         at = _write(row, at, (modes[mode, 4], modes[mode, 5], modes[mode, 6]), 1.0)
     for joint in TRUNK:
@@ -81,7 +82,7 @@ def describe_arm(
 
     `gain` is the winner's score less that of step 2's arm, the `prior`. `row` is zero on entry.
     """
-    shoulder, elbow, wrist = get(arm, np.int64(0)), get(arm, np.int64(1)), get(arm, np.int64(2))
+    shoulder, elbow, wrist = get(arm, 0), get(arm, 1), get(arm, 2)
     ray, mirror = unit(elbow), 1.0 - 2 * side
     for bone, line in enumerate((minus(shoulder, elbow), minus(wrist, elbow))):
         along, length = unit(line), norm(line)
@@ -117,7 +118,7 @@ def describe_arm(
             row[first + CHANNELS * b + 4] = min(max(-beyond / 0.15, 0.0), 1.0)
             row[first + CHANNELS * b + 5] = min(max(beyond / 0.15, 0.0), 1.0)
 
-    at = np.int64(AXES)
+    at = AXES
     for joint in (1, 2, 0):
         at = _write(row, at, minus(get(arm, joint), get(prior, joint)), 1.0 if joint else 10.0)
     at = _write(row, at, minus(shoulder, elbow), 4.0)

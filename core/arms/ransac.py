@@ -72,15 +72,16 @@ def propose(
             witnesses[bone, EITHER, w] = stands_for * bone * complementary * either
 
     for h in range(HYPOTHESES):
-        elbow, wrist = get(arm, 1), get(arm, 2)
+        elbow, wrist = get(arm, ELBOW), get(arm, WRIST)
         if h and candidates > 1:
             first = int(DRAWS[h, 0] * candidates)
             second = (first + 1 + int(DRAWS[h, 1] * (candidates - 1))) % candidates
             if h % KEEP_ELBOW:
                 elbow = get(likely, first)
             wrist = step(elbow, unit(minus(get(likely, second), elbow)), forearm_length)
-        for joint, point in enumerate((get(arm, 0), elbow, wrist)):
-            hypotheses[h, joint, 0], hypotheses[h, joint, 1], hypotheses[h, joint, 2] = point
+        hypotheses[h, 0, 0], hypotheses[h, 0, 1], hypotheses[h, 0, 2] = get(arm, SHOULDER)
+        hypotheses[h, 1, 0], hypotheses[h, 1, 1], hypotheses[h, 1, 2] = elbow
+        hypotheses[h, 2, 0], hypotheses[h, 2, 1], hypotheses[h, 2, 2] = wrist
 
 
 def score(witnesses: np.ndarray, hypotheses: np.ndarray, arm: int, h: int) -> np.float32:
@@ -100,7 +101,7 @@ def score(witnesses: np.ndarray, hypotheses: np.ndarray, arm: int, h: int) -> np
         ax, ay, az = ax + centre * dx, ay + centre * dy, az + centre * dz
         inverse = one / (dx * dx + dy * dy + dz * dz + np.float32(1e-4))
         stretch = (inverse / (length * length) - across) * inverse
-        for w in range(witnesses.shape[3]):
+        for w in range(WITNESSES):
             x = witnesses[arm, bone, X, w] - ax
             y = witnesses[arm, bone, Y, w] - ay
             z = witnesses[arm, bone, Z, w] - az
@@ -119,9 +120,10 @@ _score = numba.njit(inline="always")(score)
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def score_all(witnesses: np.ndarray, hypotheses: np.ndarray) -> np.ndarray:
     """The scores (A, HYPOTHESES) of all arms' hypotheses."""
-    scores = np.empty(hypotheses.shape[:2], np.float32)
-    for arm in range(scores.shape[0]):
-        for h in range(scores.shape[1]):
+    arms, each = hypotheses.shape[:2]
+    scores = np.empty((arms, each), np.float32)
+    for arm in range(arms):
+        for h in range(each):
             scores[arm, h] = _score(witnesses, hypotheses, arm, h)
     return scores
 
@@ -133,7 +135,7 @@ def choose(scores: np.ndarray, hypotheses: np.ndarray, spread: np.ndarray, upper
     for h in range(len(scores)):
         if scores[h] > best:
             arm = hypotheses[h]
-            stretch = (norm(minus(get(arm, 1), get(arm, 0))) - upper_arm_length) / LENGTH_TOLERANCE
+            stretch = (norm(minus(get(arm, ELBOW), get(arm, SHOULDER))) - upper_arm_length) / LENGTH_TOLERANCE
             surprise = 1 + stretch * stretch
             for joint in range(ELBOW, WRIST + 1):
                 moved = minus(get(arm, joint), get(hypotheses[0], joint))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core import skeleton as s
 from clavicle.core.frame import Frame
@@ -191,7 +192,7 @@ def _close_gaps(
         gaps[i] = min(gaps[i], math.sqrt(x * x + y * y + z * z) - np.float32(radius))
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _centimetres(metres: np.float32) -> np.int8:
     return np.int8(min(max(metres * np.float32(100), np.float32(-DEEPEST)), np.float32(DEEPEST)))
 

@@ -57,7 +57,8 @@ class Trees:
     def probabilities(self, samples: Samples, rows: np.ndarray) -> np.ndarray:
         """The trees' mean (len(rows), classes) for some of the samples."""
         arrays = samples.patches, samples.place, samples.context
-        return _average(self.roots, self.nodes, self.leaves, *arrays, rows)
+        votes = _votes(self.roots, self.nodes, self.leaves, *arrays, rows)
+        return votes * np.float32(1 / (CERTAIN * len(self.roots)))
 
 
 # In place of a first stage, this passes every pixel on, which makes the second a single-stage forest.
@@ -103,11 +104,11 @@ def descend(
     return nodes[n, np.uint32(LEFT + (value > nodes[n, THRESHOLD]))]
 
 
-descend_on_cpu = numba.njit(inline="always")(descend)
+descend_on_cpu = numba.njit(no_cpython_wrapper=True)(descend)
 
 
 @numba.njit(cache=True, nogil=True)
-def _average(
+def _votes(
     roots: np.ndarray,
     nodes: np.ndarray,
     leaves: np.ndarray,
@@ -116,29 +117,27 @@ def _average(
     context: np.ndarray,
     rows: np.ndarray,
 ) -> np.ndarray:
-    """Moves all samples down a level at a time: with no branch to mispredict, their loads overlap."""
-    total = np.zeros((len(rows), leaves.shape[1]), np.float32)
-    at, walking = np.empty(len(rows), np.int32), np.empty(len(rows), np.uint32)
-    share = np.float32(1 / (CERTAIN * len(roots)))
+    """Sums the leaves. All samples go down a level at a time, with no branch, so their loads overlap."""
+    votes = np.zeros((len(rows), leaves.shape[1]), np.float32)
+    walking, at = np.empty(len(rows), np.uint32), np.empty(len(rows), np.int32)
+    reached = np.empty(len(rows), np.int32)
     for root in roots:
         for r in range(len(rows)):
-            at[r], walking[r] = root, r
+            walking[r], at[r], reached[r] = r, root, root
         count = len(rows) if root >= 0 else 0
         while count:
-            remaining = np.uint64(0)
             for w in range(count):
-                k = walking[remaining] = walking[w]
-                child = at[k] = descend_on_cpu(nodes, at[k], patches, place, context, rows[k])
-                remaining += np.uint64(child >= 0)
-            count = int(np.int64(remaining))
+                at[w] = descend_on_cpu(nodes, at[w], patches, place, context, rows[walking[w]])
+            remaining = 0
+            for w in range(count):  # drop those that are at a leaf
+                row, node = walking[w], at[w]
+                walking[np.uint32(remaining)], at[np.uint32(remaining)], reached[row] = row, node, node
+                remaining += node >= 0
+            count = remaining
         for r in range(len(rows)):
-            leaf = np.uint32(~at[r])
             for c in range(leaves.shape[1]):
-                total[r, c] += np.float32(leaves[leaf, c])
-    for r in range(len(rows)):
-        for c in range(leaves.shape[1]):
-            total[r, c] *= share
-    return total
+                votes[r, c] += np.float32(leaves[np.uint32(~reached[r]), c])
+    return votes
 
 
 @numba.njit(cache=True, nogil=True)

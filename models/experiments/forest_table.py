@@ -73,7 +73,7 @@ class Experiment:
                 self._forest("second", second_stage, SECOND, range(third, CHUNKS)),
             ),
         }
-        tallies = {}
+        tallies: dict[tuple[Posture, str], np.ndarray] = {}
         for posture in POSTURES:
             test = Pixels(**self._kept(f"test-{posture}", partial(self._test_set, posture)))
             tallies |= {(posture, name): tally(forest, test) for name, forest in forests.items()}

@@ -44,7 +44,8 @@ def train_forest(examples: Iterable[GeneratedExample], seed: int = 0) -> dict[st
         )
     if not any(len(batch.label) for batch in batches):
         raise ClavicleError("These scenes hold no one to train the forest on. Ask for more scenes.")
-    pixels, arrays = gather(batches), {}
+    pixels = gather(batches)
+    arrays: dict[str, np.ndarray] = {}
     stages = ("first", first_stage, FIRST), ("second", second_stage, SECOND), ("single", single_stage, SINGLE)
     for name, stage, growth in stages:
         trees = trange(growth.trees, desc=f"{name} stage", unit="tree", disable=None, leave=False)
