@@ -1,0 +1,39 @@
+"""Runs a window until it closes."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+
+from PyQt5.QtCore import QTimer
+from PyQt5.QtWidgets import QApplication
+
+from clavicle.app.gui.playback.session import explain
+from clavicle.app.gui.window import Window
+from clavicle.core.errors import ClavicleError
+
+PATIENCE = 3.0  # seconds for the loop to end once the window has closed
+
+
+def run_window(window: Window) -> None:
+    """Raises `ClavicleError` if what the command line asked for failed."""
+
+    def close(*_: object) -> None:  # the window's timer lets Python see the signal
+        QTimer.singleShot(0, window.close)
+
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, close))
+        stack.callback(setattr, sys, "excepthook", sys.excepthook)  # without a hook of ours, PyQt aborts
+        sys.excepthook = lambda _, error, __: window.banner.alarm(explain(error))
+        window.closed.connect(QApplication.quit)
+        window.show()
+        window.start()
+        QApplication.exec()
+        assert window.session is not None and window.first is not None
+        ended = window.session.wait(PATIENCE)
+    if window.first.failure:
+        raise ClavicleError(window.first.failure)
+    if not ended:  # it is compiling, or in a driver, and would crash as Python shuts down. No file is open.
+        sys.stdout.flush()
+        os._exit(0)

@@ -1,0 +1,1 @@
+"""What feeds the window, off the GUI thread."""
