@@ -1,5 +1,7 @@
 """Timestamps: making them rise, and pairing two streams by them."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 USUAL_FPS = 30.0
@@ -34,3 +36,19 @@ def partners(depth: np.ndarray, color: np.ndarray) -> np.ndarray:
     nearest = np.searchsorted((color[:-1] + color[1:]) / 2, depth)
     reach = 2 * max(usual_step(depth), usual_step(color))
     return np.where(np.abs(color[nearest] - depth) <= reach, nearest, -1)
+
+
+def with_lost(stamps: np.ndarray, breaks: Collection[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Steadied stamps with a place for each frame that damage swallowed, judging by the time it took.
+
+    `breaks` are the indices that directly follow damage. Also returns each place's old index, or -1.
+    """
+    stamps = steadied(stamps)
+    after = np.array([index for index in set(breaks) if 0 < index < len(stamps)], int)
+    lost = np.zeros(len(stamps), int)
+    frames = np.round((stamps[after] - stamps[after - 1]) / usual_step(stamps)) - 1
+    lost[after] = np.clip(frames, 0, (len(stamps) + 100) // max(len(after), 1))
+    places = np.arange(len(stamps)) + np.cumsum(lost)
+    origins = np.full(places[-1] + 1, -1)
+    origins[places] = np.arange(len(stamps))
+    return np.interp(np.arange(len(origins)), places, stamps), origins

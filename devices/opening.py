@@ -4,13 +4,19 @@ from importlib import import_module, resources
 from pathlib import Path
 
 from clavicle.core.errors import ClavicleError
+from clavicle.devices.binary_file import BinaryFile
+from clavicle.devices.live.camera import LiveCamera
+from clavicle.devices.live.driver import BACK_ENDS, Mode
 from clavicle.devices.playback import Archive, Playback
 from clavicle.devices.source import Recording, Source, SourceInfo
 from clavicle.devices.view import View
 from clavicle.devices.writer import Writer
 
-_READERS = {
-    ".oni": "clavicle.devices.oni.reader",
+_READERS = {  # the module, and its class that takes a `BinaryFile`
+    ".oni": ("oni.reader", "OniArchive"),
+    ".bag": ("realsense.bag", "BagArchive"),
+    ".db3": ("realsense.db3", "Db3Archive"),
+    ".mkv": ("kinect.mkv", "MkvArchive"),
 }
 _SOURCES = "a .oni, .bag, .db3 or .mkv file, a folder of depth pictures, demo, openni2, realsense or kinect"
 
@@ -27,6 +33,7 @@ def open_source(
     cy: float | None = None,
     depth_scale: float | None = None,
     fps: float | None = None,
+    backlog: int = 1,
 ) -> Source | Recording:
     """Open a camera or a recording.
 
@@ -47,8 +54,17 @@ def open_source(
         Metres per unit of depth, in place of the source's.
     fps
         The rate of a folder that has no timestamps.
+    backlog
+        How many of a camera's frames may wait to be taken before the oldest is dropped.
     """
     view = View(rotate, color, fx, fy, cx, cy, depth_scale)
+    wanted = Mode.parse(mode) if mode else None
+    if isinstance(source, str):
+        kind, _, identifier = source.partition(":")
+        if any(kind.lower() == back_end.kind for back_end in BACK_ENDS):
+            return LiveCamera(kind.lower(), identifier, wanted, view, max(backlog, 1))
+        if not source.strip():
+            raise ClavicleError(f"The source's name is empty. A source is {_SOURCES}.")
     if source == "demo":
         source = Path(str(resources.files("clavicle.recordings") / "demo.oni"))
     path = Path(source).expanduser()
@@ -69,7 +85,14 @@ def _open_archive(path: Path, fps: float | None) -> Archive:
         raise ClavicleError(f"{path} is not a depth recording. A source is {_SOURCES}.")
     if path.stat().st_size == 0:
         raise ClavicleError(f"{path} is empty. Copy or record it again.")
-    return import_module(_READERS[path.suffix.lower()]).open_archive(path)
+    module, name = _READERS[path.suffix.lower()]
+    reader = getattr(import_module(f"clavicle.devices.{module}"), name)
+    file = BinaryFile(path)
+    try:
+        return reader(file)
+    except BaseException:
+        file.close()
+        raise
 
 
 def open_writer(

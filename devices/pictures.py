@@ -1,5 +1,7 @@
 """PNG and JPEG pictures, and the plain image operations that several back ends need."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 
 import cv2
@@ -9,31 +11,68 @@ from PIL import Image
 from clavicle.devices.playback import DamagedImage
 from clavicle.devices.view import MAX_SIDE
 
+SIXTEEN_BITS = ("I;16", "I;16B", "I")  # Pillow's modes for them
 _FORMATS = ("PNG", "JPEG", "TIFF", "PPM", "BMP")
-_FAULTS = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+_TO_RGB = {  # bytes for each pixel, and OpenCV's conversion
+    "rgb8": (3, None),
+    "bgr8": (3, cv2.COLOR_BGR2RGB),
+    "rgba8": (4, cv2.COLOR_RGBA2RGB),
+    "bgra8": (4, cv2.COLOR_BGRA2RGB),
+    "mono8": (1, cv2.COLOR_GRAY2RGB),
+    "yuyv": (2, cv2.COLOR_YUV2RGB_YUY2),
+    "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
+    "nv12": (1, cv2.COLOR_YUV2RGB_NV12),
+}
+
+
+@contextmanager
+def _damage() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, SyntaxError, IndexError, cv2.error, Image.DecompressionBombError) as error:
+        raise DamagedImage("its picture cannot be decoded") from error
 
 
 def open_picture(data: bytes) -> Image.Image:
     """A picture of which only the header has been read."""
-    try:
+    with _damage():
         return Image.open(BytesIO(data), formats=_FORMATS)
-    except _FAULTS as error:
-        raise DamagedImage("it is not a readable picture") from error
-
-
-def pixels(picture: Image.Image, mode: str) -> np.ndarray:
-    """Decode a picture, in one of Pillow's modes."""
-    if max(picture.size) > MAX_SIDE:
-        raise DamagedImage(f"it claims {picture.width}x{picture.height} pixels")
-    try:
-        return np.array(picture if picture.mode == mode else picture.convert(mode))
-    except _FAULTS as error:
-        raise DamagedImage(f"its picture is damaged ({error})") from error
 
 
 def decode_color(data: bytes) -> np.ndarray:
     """(H, W, 3) RGB from the bytes of a picture."""
-    return pixels(open_picture(data), "RGB")
+    picture = open_picture(data)
+    if max(picture.size) > MAX_SIDE:
+        raise DamagedImage(f"it claims {picture.width}x{picture.height} pixels")
+    with _damage():
+        return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
+
+
+def decode_depth(data: bytes, size: tuple[int, int]) -> np.ndarray:
+    """(H, W) uint16 from the bytes of a 16-bit picture that must have this width and height."""
+    picture = open_picture(data)
+    if picture.mode not in SIXTEEN_BITS:
+        raise DamagedImage("it is not a 16-bit picture")
+    if picture.size != size:
+        raise DamagedImage("it has {}x{} pixels instead of {}x{}".format(*picture.size, *size))
+    with _damage():
+        picture.verify()  # decoding alone does not look at a PNG's checksums
+        return np.array(open_picture(data), np.uint16)
+
+
+def unpack_color(data: bytes, encoding: str, width: int, height: int) -> np.ndarray:
+    """(H, W, 3) RGB from a camera's own bytes, in a pixel format named as in `_TO_RGB`, or MJPG."""
+    if encoding == "mjpg":
+        return decode_color(data)
+    if encoding not in _TO_RGB:
+        raise DamagedImage(f"its pixel format, {encoding}, is unknown")
+    channels, conversion = _TO_RGB[encoding]
+    rows = height * 3 // 2 if encoding == "nv12" else height
+    if len(data) != rows * width * channels:
+        raise DamagedImage(f"it has {len(data)} bytes instead of {rows * width * channels}")
+    image = np.frombuffer(data, np.uint8).reshape(rows, width, channels)
+    with _damage():
+        return image.copy() if conversion is None else cv2.cvtColor(image, conversion)
 
 
 def encode_jpeg(color: np.ndarray) -> bytes:

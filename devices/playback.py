@@ -30,6 +30,10 @@ class Archive(Protocol):
         """(H, W, 3) RGB for this depth image, or None if none was taken near it. Raises `DamagedImage`."""
         ...
 
+    def time(self, index: int) -> float:
+        """A frame's time, for a format that knows it better once the frame is read."""
+        return float(self.times[index])
+
     def close(self) -> None: ...
 
 
@@ -56,7 +60,7 @@ class Playback(Recording):
             return Gap("damaged", 1, f"Skipped frame {index} of {self.info.name}: {error}.")
         except OSError as error:
             raise ClavicleError(f"Cannot read frame {index} of {self.info.name}: {error}.") from error
-        return self._view.frame(self.info, depth, color, index, float(self.times[index]))
+        return self._view.frame(self.info, depth, color, index, self._archive.time(index))
 
     def events(self) -> Iterator[Frame | Gap]:
         whole = 0

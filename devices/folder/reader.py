@@ -13,17 +13,16 @@ from clavicle.core.errors import ClavicleError
 from clavicle.devices.clock import USUAL_FPS, partners, steadied, usual_step
 from clavicle.devices.description import FORMAT, checked_fps, described, from_json
 from clavicle.devices.folder import listing
-from clavicle.devices.pictures import decode_color, fitted, open_picture, pixels
-from clavicle.devices.playback import DamagedImage, no_frames
+from clavicle.devices.pictures import SIXTEEN_BITS, decode_color, decode_depth, fitted, open_picture
+from clavicle.devices.playback import Archive, DamagedImage, no_frames
 from clavicle.devices.source import SourceInfo
 from clavicle.devices.view import INTRINSICS, check_size, typical_camera
 
 TIMES = "times.csv"  # in our own recordings: a heading, then "number,seconds" for each frame
-_SIXTEEN_BITS = ("I;16", "I;16B", "I")  # Pillow's modes for them
 _TUM_UNIT = 1 / 5000
 
 
-class FolderArchive:
+class FolderArchive(Archive):
     """A folder with depth/, or the folder of depth pictures itself."""
 
     def __init__(self, path: Path, fps: float | None) -> None:
@@ -83,12 +82,7 @@ class FolderArchive:
     def depth(self, index: int) -> np.ndarray:
         name = self._depths[index]
         try:
-            picture = open_picture(_contents(self._depth_folder / name))
-            if picture.mode not in _SIXTEEN_BITS:
-                raise DamagedImage("it is not a 16-bit picture")
-            if picture.size != self._size:
-                raise DamagedImage("it has {}x{} pixels instead of {}x{}".format(*picture.size, *self._size))
-            return pixels(picture, picture.mode).astype(np.uint16, copy=False)
+            return decode_depth(_contents(self._depth_folder / name), self._size)
         except DamagedImage as error:
             raise DamagedImage(f"{error} ({name})") from error
 
@@ -108,7 +102,7 @@ class FolderArchive:
         for name in self._depths[:: max(len(self._depths) // 5, 1)]:
             with suppress(DamagedImage):
                 picture = open_picture(_contents(self._depth_folder / name))
-                if picture.mode in _SIXTEEN_BITS:
+                if picture.mode in SIXTEEN_BITS:
                     sizes[picture.size] += 1
                 else:
                     shallow = shallow or (self._depth_folder / name, picture.mode)

@@ -5,13 +5,12 @@ import struct
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from clavicle.core.camera import Camera
 from clavicle.core.errors import ClavicleError
 from clavicle.devices.oni.records import DEPTH_NODE
-from clavicle.devices.pictures import decode_color, unmirrored
+from clavicle.devices.pictures import decode_color, unmirrored, unpack_color
 from clavicle.devices.playback import DamagedImage
 from clavicle.devices.view import check_size, is_plausible, typical_camera
 
@@ -20,7 +19,7 @@ MILLIMETRES, TENTHS, SHIFT_2, SHIFT_3 = 100, 101, 102, 103
 RGB, UYVY, GREY, GREY_16, JPEG, YUYV = 200, 201, 202, 203, 204, 205
 DEPTH_SCALES = {MILLIMETRES: 0.001, TENTHS: 0.0001}
 _OPENNI1_FORMATS = {1: RGB, 2: UYVY, 3: GREY, 4: GREY_16, 5: JPEG}
-_TO_RGB = {UYVY: cv2.COLOR_YUV2RGB_UYVY, YUYV: cv2.COLOR_YUV2RGB_YUY2, GREY: cv2.COLOR_GRAY2RGB}
+_ENCODINGS = {RGB: ("rgb8", 3), UYVY: ("uyvy", 2), YUYV: ("yuyv", 2), GREY: ("mono8", 1)}
 _CODECS = (b"NONE", b"JPEG", b"16zP", b"16zT", b"Im8z")
 
 
@@ -48,15 +47,13 @@ class Layout:
     def color(self, payload: bytes) -> np.ndarray:
         if self.codec == b"JPEG" or self.pixel_format == JPEG:
             color = decode_color(payload)
-        elif self.pixel_format == RGB:
-            color = self._bytes(payload, 3)
         elif self.pixel_format == GREY_16:
             grey = self._bytes(payload, 2).view(np.uint16)
-            color = cv2.cvtColor(cv2.convertScaleAbs(grey, alpha=255 / max(grey.max(), 1)), _TO_RGB[GREY])
-        elif self.pixel_format == GREY:
-            color = cv2.cvtColor(self._bytes(payload, 1), _TO_RGB[GREY])
-        elif self.pixel_format in (UYVY, YUYV) and self.camera.width % 2 == 0:
-            color = cv2.cvtColor(self._bytes(payload, 2), _TO_RGB[self.pixel_format])
+            color = np.repeat((grey * (255 / max(grey.max(), 1))).astype(np.uint8), 3, axis=2)
+        elif self.pixel_format in _ENCODINGS:
+            encoding, per_pixel = _ENCODINGS[self.pixel_format]
+            data = self._bytes(payload, per_pixel).tobytes()
+            color = unpack_color(data, encoding, self.camera.width, self.camera.height)
         else:
             raise DamagedImage(f"its pixel format, {self.pixel_format}, is unknown")
         return unmirrored(color, self.mirrored)

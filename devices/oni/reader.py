@@ -11,13 +11,14 @@ import numpy as np
 
 from clavicle.core.camera import Camera
 from clavicle.core.errors import ClavicleError
+from clavicle.devices.binary_file import BinaryFile
 from clavicle.devices.clock import partners, steadied
 from clavicle.devices.description import described, from_json
 from clavicle.devices.oni.images import Layout, layout_of
 from clavicle.devices.oni.index import Stream, index_streams
 from clavicle.devices.oni.records import COLOR_NODE, DEPTH_NODE, DESCRIPTION, FRAME_FIELDS, Kind, RecordFile
 from clavicle.devices.pictures import fitted
-from clavicle.devices.playback import DamagedImage, cut_short, no_frames
+from clavicle.devices.playback import Archive, DamagedImage, cut_short, no_frames
 from clavicle.devices.source import SourceInfo
 from clavicle.devices.view import INTRINSICS, MAX_SIDE
 
@@ -46,11 +47,12 @@ class _Images:
         return self.layouts[bisect_right(self._stream.starts, index) - 1], payload
 
 
-class OniArchive:
+class OniArchive(Archive):
     """The first depth stream of a .oni file, and the first colour stream."""
 
-    def __init__(self, file: RecordFile, path: Path) -> None:
-        self._file = file
+    def __init__(self, binary: BinaryFile) -> None:
+        self._file, path = binary, binary.path
+        file = RecordFile(binary)
         streams, finished = index_streams(file)
         depth, color = (
             next((stream for stream in streams if stream.type == wanted and stream.positions), None)
@@ -105,16 +107,6 @@ class OniArchive:
 
     def close(self) -> None:
         self._file.close()
-
-
-def open_archive(path: Path) -> OniArchive:
-    """Open a .oni file, reading none of its images."""
-    file = RecordFile(path)
-    try:
-        return OniArchive(file, path)
-    except BaseException:
-        file.close()
-        raise
 
 
 def _reframed(image: np.ndarray, camera: Camera, wanted: Camera) -> np.ndarray:

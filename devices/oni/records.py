@@ -2,7 +2,6 @@
 
 import re
 import struct
-import threading
 from collections.abc import Iterator
 from enum import IntEnum
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clavicle.core.errors import ClavicleError
+from clavicle.devices.binary_file import BinaryFile
 
 FILE_HEADER = struct.Struct("<4sBBHIQI")  # magic, version in four parts, last timestamp, largest node id
 RECORD_HEADER = struct.Struct("<4sIIIIQ")  # magic, kind, node, size with fields, payload size, undo position
@@ -64,27 +64,12 @@ def split_string(fields: bytes) -> tuple[str, bytes]:
 class RecordFile:
     """Reads records at any position, from any thread. No size is trusted beyond the file's own."""
 
-    def __init__(self, path: Path) -> None:
-        self.size = path.stat().st_size
-        self._file = path.open("rb", buffering=0)
-        self._lock = threading.Lock()
-        try:
-            version, self.largest_node = _parse_header(self.read(0, FILE_HEADER.size), path)
-        except ClavicleError:
-            self.close()
-            raise
+    def __init__(self, file: BinaryFile) -> None:
+        self._file, self.read, self.size = file, file.read, file.size
+        version, self.largest_node = _parse_header(file.read(0, FILE_HEADER.size), file.path)
         self.position_size = 8 if version == VERSION else 4
         self.seek_entry = np.dtype([*SEEK_ENTRY.descr[:2], ("position", f"<u{self.position_size}")])
         self._header = struct.Struct(f"<4sIIII{self.position_size}x")
-
-    def close(self) -> None:
-        with self._lock:
-            self._file.close()
-
-    def read(self, position: int, size: int) -> bytes:
-        with self._lock:
-            self._file.seek(position)
-            return self._file.read(size)
 
     def record(self, position: int) -> Record | None:
         """The record at a position, unless its header is damaged or the file ends within it."""
@@ -114,12 +99,7 @@ class RecordFile:
             record = self.record(record.end) or self._search(record.payload)
 
     def _search(self, position: int) -> Record | None:
-        block = 1 << 16
-        for start in range(position, self.size, block):
-            for match in _RECORD_START.finditer(self.read(start, block + 7)):
-                if record := self.record(start + match.start()):
-                    return record
-        return None
+        return next(filter(None, map(self.record, self._file.find(_RECORD_START, position))), None)
 
 
 def _parse_header(data: bytes, path: Path) -> tuple[tuple[int, ...], int]:
