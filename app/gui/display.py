@@ -72,7 +72,8 @@ def start_qt() -> "QApplication":
 
     QApplication.setAttribute(Qt.AA_EnableHighDpiScaling)
     QApplication.setAttribute(Qt.AA_UseHighDpiPixmaps)
-    QApplication.setHighDpiScaleFactorRoundingPolicy(Qt.HighDpiScaleFactorRoundingPolicy.PassThrough)
+    if not _NEEDS_X:  # Windows's 125% is meant, while an X server's 104% is an accident that would blur
+        QApplication.setHighDpiScaleFactorRoundingPolicy(Qt.HighDpiScaleFactorRoundingPolicy.PassThrough)
     previous = qInstallMessageHandler(listen)
     application = QApplication(["clavicle"])
     qInstallMessageHandler(previous)

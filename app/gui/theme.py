@@ -30,6 +30,7 @@ QToolButton::menu-indicator {{ image: none; }}
 QPushButton {{ border: 0; border-radius: 5px; padding: 6px 12px; background: {RAISED}; }}
 QPushButton:hover, QPushButton:focus {{ background: {LINE}; }}
 QPushButton:checked, QPushButton:default {{ background: {ACCENT_SHADE}; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {DISABLED}; width: 12px; height: 12px; }}
 QSplitter::handle {{ background: {WINDOW}; }}
 QStatusBar::item {{ border: 0; }}
 QStatusBar QLabel {{ color: {MUTED}; padding: 0 8px; }}
@@ -61,7 +62,7 @@ _ICONS = {
 
 def apply(application: QApplication) -> None:
     """Give every window the same dark look on every platform."""
-    palette = QPalette(QColor(RAISED), QColor(WINDOW))
+    palette = QPalette(QColor(CARD), QColor(WINDOW))
     for roles, color in [
         ((QPalette.WindowText, QPalette.Text, QPalette.ButtonText, QPalette.HighlightedText), TEXT),
         ((QPalette.Base, QPalette.AlternateBase), CANVAS),

@@ -1,5 +1,6 @@
 """The main window, which joins a session to the views and the controls."""
 
+import math
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -193,6 +194,7 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{name} – Clavicle".replace("[*]", "[*][*]"))
         self.workspace.show_source(name, " · ".join(fact for fact in facts if fact))
         self.transport.attach(session.player, session.review.counts if session.review else None)
+        self.workspace.plots.set_duration(session.player.times[-1] if session.player else math.inf)
         if info.notes:
             self.banner.warn(" ".join(info.notes))
         elif session.stands_in and not self.banner.text:

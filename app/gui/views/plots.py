@@ -5,7 +5,6 @@ import pyqtgraph
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QComboBox, QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
-from clavicle.app import palette
 from clavicle.app.gui import theme
 from clavicle.app.gui.history import SECONDS
 from clavicle.app.gui.scene import Scene
@@ -13,7 +12,7 @@ from clavicle.core.angles import ANGLES, joint_angles
 from clavicle.core.limits import to_room
 from clavicle.core.skeleton import JOINTS
 
-CURVE_COLORS = [palette.ID_COLORS[index] for index in (0, 1, 2)]
+CURVE_COLORS = (theme.TEXT, theme.ACCENT, theme.ALARM)
 LONGEST_JOIN = 0.5  # seconds: a curve breaks at a longer absence
 
 
@@ -35,7 +34,6 @@ class Plot(pyqtgraph.PlotWidget):
         self.setMinimumHeight(24)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.setXRange(-SECONDS, 0, padding=0.01)
         self.getViewBox().setBackgroundColor(theme.CANVAS)
         for side in ("left", "bottom"):
             axis = self.getAxis(side)
@@ -45,9 +43,6 @@ class Plot(pyqtgraph.PlotWidget):
                 tickFont=theme.small_font(), tickLength=3, maxTickLevel=0, hideOverlappingLabels=False
             )
         self.getAxis("left").setWidth(32)
-        self.getAxis("bottom").setTicks(
-            [[(-SECONDS, f"−{SECONDS:g} s"), (-SECONDS / 2, f"−{SECONDS / 2:g} s")]]
-        )
         self.hideAxis("bottom")
         self.getPlotItem().layout.setContentsMargins(0, 6, 0, 6)
 
@@ -62,7 +57,7 @@ class Plot(pyqtgraph.PlotWidget):
         ):
             curve.setData(ago, column)
             reading = "–" if np.isnan(value) else self.style_of_value.format(value)
-            readings.append(f'<span style="color: rgb{color}">{name} {reading}</span>')
+            readings.append(f'<span style="color: {color}">{name} {reading}</span>')
         self.heading.setText(" &nbsp; ".join([f"<b>{self.title}</b>", *readings]))
 
 
@@ -87,7 +82,7 @@ class PersonPlots(QWidget):
         self.angles[-1].showAxis("bottom")
         self._metres = (0.0, 0.0)
 
-        chooser = QHBoxLayout()
+        chooser = QHBoxLayout(spacing=8)
         chooser.addWidget(QLabel("Position of"))
         chooser.addWidget(self.joint, 1)
         layout = QVBoxLayout(self)
@@ -98,6 +93,13 @@ class PersonPlots(QWidget):
         for plot, share in zip([self.position, *self.angles], (5, 3, 3, 3, 4), strict=True):
             layout.addWidget(plot.heading)
             layout.addWidget(plot, share)
+
+    def set_duration(self, seconds: float) -> None:
+        """A source that is shorter than the history still fills the plots."""
+        span = min(SECONDS, np.ceil(seconds) or 1)
+        for plot in [self.position, *self.angles]:
+            plot.setXRange(-span, 0, padding=0.01)
+        self.angles[-1].getAxis("bottom").setTicks([[(-ago, f"−{ago:g} s") for ago in (span, span / 2)]])
 
     def show_scene(self, scene: Scene | None) -> None:
         self.scene = scene
