@@ -34,7 +34,7 @@ class Lens:
 
     def undistorted(self, depth: np.ndarray) -> np.ndarray:
         """The depth image of `camera` as a pinhole. Values are never blended, which would invent surfaces."""
-        return cv2.remap(depth, self._nearest, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+        return cv2.remap(depth, self._nearest, None, cv2.INTER_NEAREST)
 
     @cached_property
     def _nearest(self) -> np.ndarray:
@@ -94,7 +94,7 @@ class Alignment:
         pixels = cv2.merge([nearness, nearness])
         pixels *= self.parallax
         pixels += self.far
-        return cv2.remap(color, pixels, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        return cv2.remap(color, pixels, None, cv2.INTER_LINEAR)
 
 
 def rigid(rotation: np.ndarray, translation: np.ndarray) -> np.ndarray:

@@ -50,14 +50,17 @@ def decode_color(data: bytes) -> np.ndarray:
 
 def decode_depth(data: bytes, size: tuple[int, int]) -> np.ndarray:
     """(H, W) uint16 from the bytes of a 16-bit picture that must have this width and height."""
+    from clavicle.devices import png  # numba takes a while to import
+
     picture = open_picture(data)
     if picture.mode not in SIXTEEN_BITS:
         raise DamagedImage("it is not a 16-bit picture")
     if picture.size != size:
         raise DamagedImage("it has {}x{} pixels instead of {}x{}".format(*picture.size, *size))
+    if png.is_plain(data):
+        return png.decode(data, *size)
     with _damage():
-        picture.verify()  # decoding alone does not look at a PNG's checksums
-        return np.array(open_picture(data), np.uint16)
+        return np.array(picture, np.uint16)
 
 
 def unpack_color(data: bytes, encoding: str, width: int, height: int) -> np.ndarray:

@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
                 break
 
     if not writer.frames:
-        raise ClavicleError(f"No frame of {source.info.name} was recorded, so {arguments.out} was not made.")
+        raise ClavicleError(f"No frame of {source.info.name} could be recorded. Check it with `clavicle info`.")
     skipped = "".join(f", {count:,} {reason}" for reason, count in missing.items() if count)
     outcome = "Stopped" if stop.is_set() else "Done"
     say(f"{outcome}: {counted(writer.frames, 'frame')} in {arguments.out}{skipped}.")
@@ -89,9 +89,8 @@ def _trimmed(source: "Source", start: float, end: float) -> tuple[Iterator["Fram
     if isinstance(source, Recording):
         indices = range(source.times.searchsorted(start), source.times.searchsorted(end, "right"))
         if not indices:
-            raise ClavicleError(
-                f"{source.info.name} has no frame in that time range. It runs from 0 to {source.times[-1]:g} s."
-            )
+            name, last = source.info.name, source.times[-1]
+            raise ClavicleError(f"{name} has no frame in that time range. It runs from 0 to {last:g} s.")
         return map(source.read, indices), len(indices)
     started = dropwhile(lambda event: isinstance(event, Gap) or event.time < start, source.events())
     return takewhile(lambda event: isinstance(event, Gap) or event.time <= end, started), None

@@ -57,7 +57,7 @@ class FolderArchive(Archive):
             # With camera.json, the folder is of our own kind, in millimetres. Timestamps suggest TUM's.
             assumed=INTRINSICS + (("depth_scale",) if not where or stamps is not None else ()),
             depth_scale=_TUM_UNIT if stamps is not None and _is_tum(root) else 0.001,
-            captured=datetime.fromtimestamp(stamps[0], UTC) if _is_unix_time(stamps) else None,
+            captured=_date(stamps),
         )
         info = described(info, fields, where)
         if fields.get("format") == FORMAT:
@@ -134,8 +134,8 @@ def _contents(path: Path) -> bytes:
         raise
 
 
-def _is_unix_time(stamps: np.ndarray | None) -> bool:
-    return stamps is not None and 1e9 <= stamps[0] < 4e9
+def _date(stamps: np.ndarray | None) -> datetime | None:
+    return datetime.fromtimestamp(stamps[0], UTC) if stamps is not None and 1e9 <= stamps[0] < 4e9 else None
 
 
 def _is_tum(root: Path) -> bool:

@@ -31,6 +31,7 @@ class LiveCamera(Source):
         self._last: dict[str, Any] | None = None  # the latest message, with the index and time it was given
         self._origin: Frame | None = None
         self._next_index = 0
+        self._request: dict[str, Any] = {}
 
         self._stored, first = self._connect_first(identifier, mode)
         try:

@@ -53,7 +53,7 @@ def encode_16zt(depth: np.ndarray) -> bytes | None:
 
 
 def _flat(depth: np.ndarray) -> np.ndarray:
-    return np.require(depth, np.uint16, "CW").reshape(-1)
+    return np.require(depth, np.uint16, ["C", "W"]).reshape(-1)
 
 
 @njit(cache=True, nogil=True)
@@ -156,7 +156,7 @@ def _mark(values: np.ndarray, seen: np.ndarray) -> None:
 def _encode_16z(values: np.ndarray, ranks: np.ndarray, out: np.ndarray) -> int:
     last = np.int64(ranks[values[0]])
     out[0], out[1] = last & 255, last >> 8
-    size, run, held = 2, 0, -1  # `run` counts unchanged pairs; `held` is a step that waits for its partner
+    size, run, held = 2, 0, np.int64(-1)  # `run` counts unchanged pairs; `held` is a step that waits for its partner
     for at in range(1, len(values)):
         value = np.int64(ranks[values[at]])
         fall, last = last - value, value
@@ -178,7 +178,7 @@ def _encode_16z(values: np.ndarray, ranks: np.ndarray, out: np.ndarray) -> int:
         elif not small:
             out[size], out[size + 1] = value >> 8, value & 255
             size += 2
-        held = -1
+        held = np.int64(-1)
     if run:
         out[size] = 0xE0 + run
         size += 1

@@ -65,7 +65,7 @@ class OniArchive(Archive):
         self._ours = self._depth.description is not None
         self.times = self._depth.stamps - self._depth.stamps[0]
 
-        notes = [] if finished else [cut_short(path.name, np.count_nonzero(depth.positions))]
+        notes = [] if finished else [cut_short(path.name, len(self.times) - depth.positions.count(0))]
         self._color = None
         if color:
             with suppress(ClavicleError):

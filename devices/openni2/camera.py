@@ -63,7 +63,9 @@ class OpenNi2Connection:
         modes = _depth_modes(device)
         mode = choose_mode(list(modes), wanted)
         self._depth = _started(device.create_depth_stream(), mode, modes[mode])
-        self._color = self._latest_color = self._alignment = None
+        self._color: Any = None
+        self._latest_color: np.ndarray | None = None
+        self._alignment: Alignment | None = None
         notes, aligned = [], True
         if color and (color_modes := _modes(device, openni2.SENSOR_COLOR, [RGB])):
             try:

@@ -97,7 +97,7 @@ class RosBag:
             ):
                 data = self._file.read(record.start, record.end - record.start)
                 triples = struct.iter_unpack("<III", data[: len(data) // 12 * 12])
-                entries += [(record.number(b"conn"), *triple) for triple in triples]
+                entries += [(record.number(b"conn"), s, ns, offset) for s, ns, offset in triples]
             sound, position = record.start, record.end
 
     def _add_chunk(self, entries: list[tuple[int, int, int, int]], trusted: bool) -> None:
