@@ -13,6 +13,7 @@ from clavicle.app.gui.window import Window
 from clavicle.core.errors import ClavicleError
 
 PATIENCE = 3.0  # seconds for the loop to end once the window has closed
+SWITCH_INTERVAL = 0.0005  # seconds that the pipeline may wait for the interpreter while the views are drawn
 
 
 def run_window(window: Window) -> None:
@@ -26,8 +27,11 @@ def run_window(window: Window) -> None:
             stack.callback(signal.signal, number, signal.signal(number, close))
         stack.callback(setattr, sys, "excepthook", sys.excepthook)  # without a hook of ours, PyQt aborts
         sys.excepthook = lambda _, error, __: window.banner.alarm(explain(error))
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_INTERVAL)
         window.closed.connect(QApplication.quit)
         window.show()
+        window.activateWindow()  # for the keys, where no window manager does it
         window.start()
         QApplication.exec()
         assert window.session is not None and window.first is not None

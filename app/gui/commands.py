@@ -14,7 +14,7 @@ from PyQt5.QtWidgets import (
     QWidget,
 )
 
-from clavicle.app.gui import theme
+from clavicle.app.gui import saving, theme
 from clavicle.app.gui.controls.widgets import action
 from clavicle.app.gui.scene import LABELS
 from clavicle.app.version import VERSION
@@ -79,12 +79,16 @@ class Commands:
         menu.addSeparator()
         tip = "Save the depth as a .oni file"
         self.record = action(
-            menu, "Record…", "Ctrl+R", lambda: window.toggle("recording"), "record", False, tip
+            menu, "Record…", "Ctrl+R", lambda: saving.toggle_output(window, "recording"), "record", False, tip
         )
         tip = "Save every frame's skeletons as a log"
-        self.log = action(menu, "Log…", "Ctrl+L", lambda: window.toggle("log"), "log", False, tip)
+        self.log = action(
+            menu, "Log…", "Ctrl+L", lambda: saving.toggle_output(window, "log"), "log", False, tip
+        )
         tip = "Save this frame and its overlays as a PNG file"
-        self.picture = action(menu, "Save Picture…", "Ctrl+S", window.save_picture, "picture", tip=tip)
+        self.picture = action(
+            menu, "Save Picture…", "Ctrl+S", lambda: saving.save_picture(window), "picture", tip=tip
+        )
         self.picture.setIconText("Picture")
         self.store_color = action(menu, "Store Colour in Recordings and Pictures", checked=False)
         menu.addSeparator()

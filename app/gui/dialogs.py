@@ -60,6 +60,7 @@ class Dialogs:
 
         def answered(result: int) -> None:
             dialog.deleteLater()
+            self._parent.activateWindow()
             if result == QDialog.Accepted:
                 path = Path(dialog.selectedFiles()[0])
                 self._preferences.set(key, str(path.parent))

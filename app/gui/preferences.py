@@ -2,10 +2,13 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PyQt5.QtCore import QSettings
+
+from clavicle.app.settings import Settings
 
 Value = TypeVar("Value")
 MOST_RECENT = 10
@@ -52,9 +55,23 @@ class Preferences:
                 entries.append(Recent(str(entry["source"]), int(entry["rotate"]), zone or None))
         return entries
 
-    def recall(self, source: str) -> Recent:
-        return next((entry for entry in self.recent if entry.source == source), Recent(source))
-
     def remember(self, latest: Recent) -> None:
         entries = [latest, *(entry for entry in self.recent if entry.source != latest.source)]
         self.set("recent", [asdict(entry) for entry in entries[:MOST_RECENT]])
+
+
+def recalled(recent: list[Recent], settings: Settings) -> Settings:
+    """With the rotation and the zone that the source last had, unless the settings have their own."""
+    key = source_key(str(settings.source))
+    entry = next((entry for entry in recent if entry.source == key), None)
+    if entry is None:
+        return settings
+    rotate = settings.source_options.get("rotate") or entry.rotate
+    zone = settings.limits.zone or (entry.zone if rotate == entry.rotate else None)
+    options = settings.source_options | {"rotate": rotate}
+    return replace(settings, source_options=options, limits=replace(settings.limits, zone=zone))
+
+
+def source_key(source: str) -> str:
+    """A name for the source that holds in any working folder."""
+    return str(Path(source).absolute()) if source != "demo" and Path(source).exists() else source

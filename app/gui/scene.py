@@ -49,9 +49,9 @@ class Extent:
         z = frame.depth[8 * v, 8 * u] * frame.depth_scale
         near, far = np.percentile(z, [1, 98])
         plan = to_room(frame.camera.back_project(8 * np.column_stack([u, v]), z), room)[:, :2]
-        corners = np.vstack([np.percentile(plan, [1, 98], axis=0), to_room(np.zeros(3), room)[:2]])
+        low, high = np.percentile(plan, [1, 99], axis=0)
         near = np.floor(2 * near) / 2
-        return cls(near, max(np.ceil(2 * far) / 2, near + 1), corners.min(0) - 0.4, corners.max(0) + 0.4)
+        return cls(near, max(np.ceil(2 * far) / 2, near + 1), low - 0.3, high + 0.3)
 
     def resembles(self, other: "Extent") -> bool:
         """Whether the views can keep their scales, so that they hold still while people come and go."""
@@ -76,6 +76,12 @@ class Scene:
     @property
     def room(self) -> np.ndarray:
         return LEVEL_CAMERA if self.result.room is None else self.result.room
+
+    @property
+    def floor(self) -> tuple[np.ndarray, np.ndarray]:
+        """Two corners of the plan that hold both the scene and the camera."""
+        camera = self.room[:2, 3]
+        return np.minimum(self.extent.low, camera - 0.3), np.maximum(self.extent.high, camera + 0.3)
 
     @cached_property
     def pixels(self) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 import math
 import time
+import weakref
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +12,16 @@ from PyQt5.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer, pyqtSignal
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
-from clavicle.app.files import atomically
-from clavicle.app.gui import dialogs, theme
+from clavicle.app.gui import dialogs, saving, theme
 from clavicle.app.gui.commands import Commands
 from clavicle.app.gui.controls.banner import Banner
 from clavicle.app.gui.controls.cameras import CameraDialog
 from clavicle.app.gui.controls.status import Status
 from clavicle.app.gui.controls.transport import Transport
-from clavicle.app.gui.playback.outputs import Kind, Output
 from clavicle.app.gui.playback.session import Session
-from clavicle.app.gui.preferences import Preferences, Recent
-from clavicle.app.gui.views.picture import saved_picture
+from clavicle.app.gui.preferences import Preferences, Recent, recalled, source_key
 from clavicle.app.gui.workspace import Workspace
 from clavicle.app.log import LogReader
-from clavicle.app.progress import counted
 from clavicle.app.settings import Settings
 from clavicle.core.errors import ClavicleError
 from clavicle.core.limits import Limits
@@ -31,7 +29,7 @@ from clavicle.core.limits import Limits
 REFRESH_MILLISECONDS = 250
 WELCOME = "Drop a recording or a folder here, or choose Open."
 STAND_IN = "No camera was found, so this is the demo, a generated scene. Open > Open Camera says why."
-PNG_QUALITY = 80  # light compression, which takes a few milliseconds
+FRAME = QSize(6, 40)  # room for the desktop's title bar
 LOG_SUFFIXES = (".jsonl", ".jsonl.gz")
 
 
@@ -70,10 +68,7 @@ class Window(QMainWindow):
 
     def start(self) -> None:
         """Do what the command line asks. Nothing remembered bears on what it logs or streams."""
-        settings = self.settings
-        if settings.source is not None and not (settings.log or settings.osc):
-            settings = self._recalled(settings)
-        self.first = self._open(settings)
+        self.first = self._open(self.settings, recall=not (self.settings.log or self.settings.osc))
 
     def open(self, source: str, log: Path | None = None, **options: Any) -> None:
         """Show another source, or review it with a log. `options` are `open_source`'s."""
@@ -81,11 +76,11 @@ class Window(QMainWindow):
         settings = replace(
             settings, limits=replace(self.workspace.limits.limits, zone=None), source_options={}
         )
-        if self.settings.source is not None and _key(self.settings.source) == _key(source):
+        if self.settings.source is not None and source_key(self.settings.source) == source_key(source):
             options = self.settings.source_options | options
         else:
             settings = replace(settings, room=None)
-        self._open(self._recalled(replace(settings, source_options=options)), log)
+        self._open(replace(settings, source_options=options), log, recall=True)
 
     def open_paths(self, paths: list[Path]) -> None:
         """A recording or a folder, a log, or one of each."""
@@ -136,30 +131,24 @@ class Window(QMainWindow):
             title = f"Open the Recording of {log.name} ({name})"
             self.dialogs.ask_to_open(title, dialogs.RECORDINGS, lambda path: self.open(str(path), log))
 
-    def _recalled(self, settings: Settings) -> Settings:
-        """With the rotation and the zone that this source last had, unless others are given."""
-        recent = self.preferences.recall(_key(str(settings.source)))
-        rotate = settings.source_options.get("rotate") or recent.rotate
-        zone = settings.limits.zone or (recent.zone if rotate == recent.rotate else None)
-        options = settings.source_options | {"rotate": rotate}
-        return replace(settings, source_options=options, limits=replace(settings.limits, zone=zone))
-
-    def _open(self, settings: Settings, log: Path | None = None) -> Session:
+    def _open(self, settings: Settings, log: Path | None = None, recall: bool = False) -> Session:
         self.banner.dismiss()
         self._close_session()
-        session = self.session = Session(settings, log, after=self.session)
+        complete = partial(recalled, self.preferences.recent if recall else [])
+        session = self.session = Session(settings, log, after=self.session, complete=complete)
+        sender = weakref.ref(session)  # Qt keeps the slots for as long as the session lives
         for signal, slot in [
             (session.progressed, self._progressed),
             (session.opened, self._opened),
             (session.arrived, self._arrived),
             (session.warned, self.banner.warn),
             (session.recovered, lambda: self.banner.tell("The camera is back.")),
-            (session.output_started, self._output_started),
+            (session.output_started, partial(saving.output_started, self)),
             (session.output_refused, self.banner.alarm),
             (session.ended, self._ended),
         ]:  # a closed session's last words may still be on their way
-            signal.connect(lambda *news, slot=slot: slot(*news) if session is self.session else None)
-        session.output_ended.connect(self._output_ended)
+            signal.connect(lambda *news, slot=slot: slot(*news) if sender() is self.session else None)
+        session.output_ended.connect(partial(saving.output_ended, self))
         self.workspace.limits.set_limits(settings.limits)
         session.start()
         return session
@@ -193,6 +182,7 @@ class Window(QMainWindow):
             facts.insert(0, "a generated scene" + (", in place of a camera" if session.stands_in else ""))
         self.setWindowTitle(f"{name} – Clavicle".replace("[*]", "[*][*]"))
         self.workspace.show_source(name, " · ".join(fact for fact in facts if fact))
+        self.workspace.limits.set_limits(session.settings.limits)
         self.transport.attach(session.player, session.review.counts if session.review else None)
         self.workspace.plots.set_duration(session.player.times[-1] if session.player else math.inf)
         if info.notes:
@@ -211,9 +201,7 @@ class Window(QMainWindow):
             if not result.frame.sequence:
                 self.workspace.forget_trails()
             self.workspace.history.add(result.frame.index, result.frame.time, result.people)
-            self.transport.show_frame(
-                result.frame.index, len(session.settings.limits(result.people, result.room))
-            )
+            self.transport.show_frame(result.frame.index, len(result.people))
         result, seen_at = taken[-1]
         session.unshown += len(taken) - 1
         self.workspace.show_result(result)
@@ -233,12 +221,8 @@ class Window(QMainWindow):
             self.banner.alarm(session.failure)
 
     def _limits_changed(self, limits: Limits) -> None:
-        if self.session is None or self.session.settings.limits == limits:
-            return
-        self.session.settings = replace(self.session.settings, limits=limits)
-        if self.session.review is None and (scene := self.workspace.scene):
-            self.transport.forget_counts()
-            self.transport.show_frame(scene.result.frame.index, len(scene.result.people))
+        if self.session is not None:
+            self.session.settings = replace(self.session.settings, limits=limits)
 
     def refresh(self) -> None:
         """Bring the controls into line with the session."""
@@ -262,69 +246,11 @@ class Window(QMainWindow):
         self.transport.refresh()
         self.status.refresh(session)
 
-    # Writing
-
-    def toggle(self, kind: Kind) -> None:
-        """Ask where to write such a file and begin; or finish the one that is being written."""
-        session, color = self.session, self.commands.store_color.isChecked()
-        assert session is not None
-        if kind in session.outputs.open:
-            session.stop_output(kind)
-            return
-        self.refresh()
-        if session.player is not None:
-            session.player.play(False)
-
-        def begin(path: Path) -> None:
-            if session is self.session and self.running:
-                self.transport.loop.setChecked(False)  # or it would never end
-                self.banner.dismiss()
-                session.start_output(kind, path, color)
-
-        if kind == "log":
-            self.dialogs.ask_to_save("Log the Skeletons", session.info.name, ".jsonl", begin)
-        else:
-            title = "Record Depth and Colour" if color and session.info.has_color else "Record the Depth"
-            self.dialogs.ask_to_save(title, session.info.name, ".oni", begin)
-
-    def save_picture(self) -> None:
-        if self.session is None or (scene := self.workspace.scene) is None:
-            return
-        color = self.commands.store_color.isChecked()
-        image = saved_picture(scene, color)
-        hint = (
-            " It shows the depth: File > Store Colour allows colour." if scene.in_color and not color else ""
-        )
-
-        def save(path: Path) -> None:
-            try:
-                with atomically(path) as scratch:
-                    if not image.save(str(scratch), "PNG", PNG_QUALITY):
-                        raise OSError("the picture could not be stored")
-                self.banner.dismiss()
-                self.banner.tell(f"Saved {path}.{hint}")
-            except ClavicleError as error:
-                self.banner.alarm(str(error))
-
-        self.dialogs.ask_to_save("Save the Picture", self.session.info.name, ".png", save)
-
-    def _output_started(self, output: Output) -> None:
-        if self.session is not None and self.session.player is not None:
-            self.banner.tell(f"Writing every frame in order to {output.path}. Seeking is off until it ends.")
-        self.refresh()
-
-    def _output_ended(self, output: Output) -> None:
-        if output.error:
-            self.banner.alarm(output.error)
-        elif output.frames:
-            self.banner.tell(f"Saved {counted(output.frames, 'frame')} to {output.path}.")
-        self.refresh()
-
     # Remembering
 
     def _restore(self) -> None:
         get, commands = self.preferences.get, self.commands
-        self.resize(QSize(1360, 800).boundedTo(self.screen().availableSize()))
+        self.resize(QSize(1360, 800).boundedTo(self.screen().availableSize() - FRAME))
         for name, restore in [
             ("geometry", self.restoreGeometry),
             ("columns", self.workspace.restoreState),
@@ -344,7 +270,7 @@ class Window(QMainWindow):
         if self.running and self.session is not None and not self.session.stands_in:
             settings = self.session.settings
             rotate = settings.source_options.get("rotate") or 0
-            self.preferences.remember(Recent(_key(str(settings.source)), rotate, settings.limits.zone))
+            self.preferences.remember(Recent(source_key(str(settings.source)), rotate, settings.limits.zone))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._remember_source()
@@ -379,8 +305,3 @@ class Window(QMainWindow):
 
 def _dropped_paths(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-
-
-def _key(source: str) -> str:
-    """A name for the source that holds in any working folder."""
-    return str(Path(source).absolute()) if source != "demo" and Path(source).exists() else source

@@ -4,7 +4,15 @@ import threading
 from contextlib import suppress
 
 from PyQt5.QtCore import Qt, pyqtSignal
-from PyQt5.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QPushButton, QVBoxLayout, QWidget
+from PyQt5.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from clavicle import devices
 from clavicle.app.gui.controls.widgets import label, row
@@ -17,15 +25,16 @@ class CameraDialog(QDialog):
     _found = pyqtSignal(list)
 
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Open a Camera", minimumWidth=620)
+        super().__init__(parent, windowTitle="Open a Camera")
+        self.resize(640, 440)
         self.setAttribute(Qt.WA_DeleteOnClose)
         buttons = QDialogButtonBox(QDialogButtonBox.Close, rejected=self.reject)
         self._again = buttons.addButton("Look Again", QDialogButtonBox.ActionRole)
         self._again.clicked.connect(self._look)
-        self._list = QWidget()
-        self._column = QVBoxLayout(self)
-        self._column.addWidget(self._list)
-        self._column.addWidget(buttons)
+        self._list = QScrollArea(widgetResizable=True, frameShape=QScrollArea.NoFrame)
+        column = QVBoxLayout(self)
+        column.addWidget(self._list)
+        column.addWidget(buttons)
         self._found.connect(self._show)
         self._look()
 
@@ -36,7 +45,7 @@ class CameraDialog(QDialog):
                 self._found.emit(kinds)
 
         self._again.setEnabled(False)
-        self._replace_list(label("Looking for cameras…", "hint"))
+        self._list.setWidget(label("Looking for cameras…", "hint"))
         threading.Thread(target=look, name="clavicle-cameras", daemon=True).start()
 
     def _show(self, kinds: list[CameraKind]) -> None:
@@ -52,8 +61,9 @@ class CameraDialog(QDialog):
                 column.addWidget(advice := label(problem, "hint", wrap=True))
                 advice.setTextInteractionFlags(Qt.TextSelectableByMouse)
             column.addSpacing(8)
+        column.addStretch()
         self._again.setEnabled(True)
-        self._replace_list(listing)
+        self._list.setWidget(listing)
 
     def _controls(self, camera: FoundCamera) -> list[QWidget]:
         modes = QComboBox(accessibleName="Mode", enabled=bool(camera.modes))
@@ -62,11 +72,3 @@ class CameraDialog(QDialog):
         choose.clicked.connect(lambda: self.chosen.emit(camera.source, modes.currentText()))
         choose.clicked.connect(self.accept)
         return [modes, choose]
-
-    def _replace_list(self, listing: QWidget) -> None:
-        self._column.replaceWidget(self._list, listing)
-        self._list.hide()
-        self._list.deleteLater()
-        self._list = listing
-        listing.show()
-        self.resize(self.width(), max(self.heightForWidth(self.width()), self.minimumSizeHint().height()))

@@ -1,7 +1,7 @@
 """The timeline: the head count of each frame, under a playhead that can be dragged."""
 
 import numpy as np
-from PyQt5.QtCore import QPointF, QRectF, Qt, pyqtSignal
+from PyQt5.QtCore import QPointF, Qt, pyqtSignal
 from PyQt5.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PyQt5.QtWidgets import QSizePolicy, QWidget
 
@@ -20,7 +20,7 @@ class Timeline(QWidget):
 
     def __init__(self) -> None:
         super().__init__(accessibleName="Timeline")
-        self.setToolTip("The number of people in each frame, filled in as it plays. Drag to move about.")
+        self.setToolTip("Everyone found in each frame, filled in as it plays. Drag to move about.")
         self.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Fixed)
         self.setMinimumSize(120, 36)
         self.setCursor(Qt.PointingHandCursor)
@@ -64,7 +64,9 @@ class Timeline(QWidget):
                 painter.setFont(theme.small_font())
                 painter.setPen(QColor(theme.TEXT))
                 text = f"up to {most} people" if most > 1 else "1 person"
-                painter.drawText(QRectF(track).adjusted(8, 0, 0, -2), Qt.AlignLeft | Qt.AlignBottom, text)
+                area = painter.fontMetrics().boundingRect(track.adjusted(5, 0, 0, -2), Qt.AlignBottom, text)
+                painter.fillRect(area.adjusted(-3, 0, 3, 0), theme.faded(theme.CANVAS, 0.6))
+                painter.drawText(area, Qt.AlignCenter, text)
             x = track.left() + track.width() * float(self._shares[self.position])
             painter.setPen(QPen(QColor(theme.TEXT), 2))
             painter.setBrush(QColor(theme.TEXT))

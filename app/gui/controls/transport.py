@@ -82,15 +82,15 @@ class Transport(QFrame):
         if self.player is None:
             return
         index %= len(self.player)
-        self.timeline.counts[index] = count
+        counts, times, last = self.timeline.counts, self.player.times, self.timeline.position
+        if times[index] - times[last] < 1:  # frames skipped to keep time leave no hole
+            counts[last:index][counts[last:index] == UNKNOWN] = count
+        counts[index] = count
         self.timeline.move_to(index)
-        self.clock.setText(f"{_clock(self.player.times[index])} / {_clock(self.player.times[-1])}")
+        self.clock.setText(f"{_clock(times[index])} / {_clock(times[-1])}")
         if not self.frame.hasFocus():
             with QSignalBlocker(self.frame):
                 self.frame.setValue(index)
-
-    def forget_counts(self) -> None:
-        self.timeline.counts.fill(UNKNOWN)
 
     def refresh(self) -> None:
         """Follow the player, which pauses by itself at the end and refuses seeks while a file is written."""

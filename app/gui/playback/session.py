@@ -63,8 +63,18 @@ class Session(QObject):
 
     info: SourceInfo
 
-    def __init__(self, settings: Settings, log: Path | None = None, after: "Session | None" = None) -> None:
-        """With a `log`, review it. `after` is a closed session that may still hold the camera."""
+    def __init__(
+        self,
+        settings: Settings,
+        log: Path | None,
+        after: "Session | None",
+        complete: Callable[[Settings], Settings],
+    ) -> None:
+        """With a `log`, review it.
+
+        `after` is a closed session that may still hold the camera. `complete` adds to the settings what
+        depends on the source, once that is known.
+        """
         super().__init__()
         self.settings, self.reviewed = settings, log
         self.results: deque[tuple[loop.Result, float]] = deque(maxlen=BACKLOG)
@@ -75,7 +85,7 @@ class Session(QObject):
         self.failure = ""
         self.unshown = 0  # frames that the window passed over; it counts them itself
         self._missed = 0
-        self._after = after
+        self._after, self._complete = after, complete
         self._source: Source | None = None
         self._osc: loop.Sink | None = None
         self._stop = threading.Event()
@@ -95,6 +105,7 @@ class Session(QObject):
         def start() -> None:
             try:
                 check_output(path, True, self.settings.source)
+                self.outputs.stop(kind)
                 if kind == "log":
                     self._start_log(replace(self.settings, log=str(path), overwrite=True, roll_over=None))
                 else:
@@ -142,13 +153,15 @@ class Session(QObject):
 
     def _open(self, stack: ExitStack) -> Iterable[loop.Event]:
         if self._after is not None:
+            self.progressed.emit("Closing the last source…")
             self._after.wait(5)
             self._after = None
         log = None
         if self.reviewed is not None:
             self.progressed.emit(f"Reading {self.reviewed.name}…")
             log = read_log(self.reviewed)
-            self.settings = replace(self.settings, source_options=logged_source_options(log))
+            options = logged_source_options(log)
+            self._complete = lambda settings: replace(settings, source_options=options)
         source = self._source = stack.enter_context(self._open_source())
         self.info = source.info
         self._pipeline: Any
@@ -178,6 +191,7 @@ class Session(QObject):
     def _open_source(self) -> Source:
         if self.settings.source is not None:
             self.progressed.emit(f"Opening {Path(self.settings.source).name}…")
+            self.settings = self._complete(self.settings)
             return self.settings.open_source(color=True)
         self.progressed.emit("Looking for a camera…")
         try:
@@ -228,7 +242,9 @@ class Session(QObject):
             return
         fresh = settings.load_pipeline()
         fresh.warm_up()
-        writer = replace(settings, loop=self.player.loop).open_log(self.info, fresh)
+        writer = replace(settings, loop=self.player.loop, limits=self.settings.limits).open_log(
+            self.info, fresh
+        )
         self._add(Output("log", writer), lambda: self._pipeline.start_afresh(fresh))
 
     def _add(self, output: Output, prepare: Callable[[], None] = lambda: None) -> None:

@@ -42,7 +42,7 @@ class PlanView(RoomView):
         self.update()
 
     def projection(self, scene: Scene) -> np.ndarray:
-        low, high = scene.extent.low, scene.extent.high
+        low, high = scene.floor
         scale = 0.94 * ((self.width(), self.height()) / (high - low)).min()
         x, y = scale * (low + high) / 2
         return np.array([[scale, 0, 0, -x], [0, -scale, 0, y], [0, 0, -1, 0], [0, 0, 0, 1]])

@@ -46,10 +46,11 @@ class RoomView(View):
 
     def draw_floor(self, painter: QPainter, scene: Scene, matrix: np.ndarray) -> float:
         """Draws a grid under the scene, and returns the side of its squares in metres."""
-        side = float(np.ceil((scene.extent.high - scene.extent.low).max() / MOST_GRID_LINES))
+        low, high = scene.floor
+        side = float(np.ceil((high - low).max() / MOST_GRID_LINES))
         (x0, y0), (x1, y1) = (
-            side * np.floor(scene.extent.low / side),
-            side * np.ceil(scene.extent.high / side),
+            side * np.floor(low / side),
+            side * np.ceil(high / side),
         )
         painter.setPen(Qt.NoPen)
         painter.setBrush(QColor(theme.CARD))

@@ -1,4 +1,6 @@
+import gc
 import time
+import weakref
 from queue import SimpleQueue
 
 import numpy as np
@@ -10,7 +12,7 @@ from PyQt5.QtWidgets import QApplication, QLabel, QPushButton
 from clavicle import devices
 from clavicle.app.cli import main
 from clavicle.app.gui.controls.cameras import CameraDialog
-from clavicle.app.gui.preferences import Preferences
+from clavicle.app.gui.preferences import Preferences, Recent
 from clavicle.app.log import read_log
 from clavicle.core.limits import Limits
 from clavicle.devices import Gap, Source, SourceInfo
@@ -122,8 +124,12 @@ def test_settings_are_remembered_but_not_for_a_log_nor_leave_to_store_colour(sta
     assert again.workspace.look == user.workspace.look and again.window.width() == 1100
     assert again.window.session.settings.limits == limits
     assert not again.window.commands.store_color.isChecked()
-    assert start(recording, limits=Limits(max_people=1)).window.session.settings.limits.max_people == 1
-    assert start(recording, log=str(tmp_path / "out.jsonl")).window.session.settings.limits == Limits()
+    assert (
+        start(recording, limits=Limits(max_people=1)).go_to(0).window.session.settings.limits.max_people == 1
+    )
+    logger = start(recording, log=str(tmp_path / "out.jsonl"))
+    logger.wait(lambda: logger.window.running)
+    assert logger.window.session.settings.limits == Limits()
 
 
 def test_a_turn_is_remembered_with_its_source(start, recording, folder):
@@ -134,6 +140,26 @@ def test_a_turn_is_remembered_with_its_source(start, recording, folder):
             drop(user, source)
         user.wait(lambda: user.window.running)
         assert user.window.session.info.camera.width == width
+
+
+def test_the_first_camera_gets_back_its_rotation(start, camera, tmp_path):
+    preferences = Preferences(str(tmp_path / "window.ini"))
+    preferences.remember(Recent("kinect:A1", 180))
+    preferences.save()
+    user = start(None)
+    user.wait(lambda: user.window.running)
+    assert camera.options["rotate"] == 180
+
+
+def test_a_closed_session_is_let_go(start, recording, folder):
+    user = start(recording).go_to(0)
+    drop(user, folder)
+    showing(user, folder.name)
+    session = weakref.ref(user.window.session)
+    drop(user, recording)
+    showing(user, "ward.oni")
+    gc.collect()
+    assert session() is None
 
 
 def test_damaged_preferences_count_as_missing(start, recording, tmp_path):

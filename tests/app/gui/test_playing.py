@@ -8,7 +8,7 @@ def test_it_plays_to_the_end_counts_heads_and_plays_again(start, recording):
     user.wait(lambda: user.window.status.state.text().endswith("At the end"))
     counts = user.window.transport.timeline.counts
     assert user.index == 29
-    assert set(counts[:10]) - {-1} == {2} and set(counts[10:]) - {-1} == {3}  # a busy computer skips some
+    assert (counts[0], counts[-1]) == (2, 3) and -1 not in counts[10:]
     user.press("Space")
     user.wait(lambda: user.index < 29)
 
@@ -60,7 +60,7 @@ def test_a_click_on_the_timeline_or_a_typed_number_reaches_that_frame(start, rec
 
 
 def test_ids_hold_through_steps_back_and_jumps(start, recording):
-    user = start(recording).go_to(0)
+    user = start(recording).go_to(0).go_to(10)
     for index in (25, 24, 23, 3, 29, 0, 25):
         assert user.go_to(index).ids == [1, 2, 3][: 2 + (index >= 10)]
 
