@@ -27,6 +27,8 @@ class Writer(ABC):
         self.frames = 0
         self._origin = 0.0
         self._closed = False
+        if not path.parent.is_dir():
+            raise ClavicleError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
         with self._explained():
             self._create(overwrite)
 

@@ -70,7 +70,9 @@ def run(arguments: argparse.Namespace) -> None:
                 break
 
     if not writer.frames:
-        raise ClavicleError(f"No frame of {source.info.name} could be recorded. Check it with `clavicle info`.")
+        raise ClavicleError(
+            f"No frame of {source.info.name} could be recorded. Check it with `clavicle info`."
+        )
     skipped = "".join(f", {count:,} {reason}" for reason, count in missing.items() if count)
     outcome = "Stopped" if stop.is_set() else "Done"
     say(f"{outcome}: {counted(writer.frames, 'frame')} in {arguments.out}{skipped}.")

@@ -10,10 +10,25 @@ SOURCE_HELP = (
 _KEYWORDS = ("mode", "rotate", "fx", "fy", "cx", "cy", "depth_scale", "fps")
 
 
+def _mode(text: str) -> str:
+    from clavicle.core.errors import ClavicleError
+    from clavicle.devices.live.driver import Mode
+
+    try:
+        return str(Mode.parse(text))
+    except ClavicleError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
 def add_source_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that `source_options` reads."""
     group = parser.add_argument_group("source")
-    group.add_argument("--mode", metavar="WxH@FPS", help="a camera's resolution and rate, such as 848x480@30")
+    group.add_argument(
+        "--mode",
+        type=_mode,
+        metavar="WxH@FPS",
+        help="a camera's resolution and rate, such as 848x480@30 (a recording has its own)",
+    )
     group.add_argument(
         "--rotate",
         type=int,

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 
@@ -20,27 +21,33 @@ def child(folder: Path, *names: str) -> Path | None:
     return next((entries[name] for name in names if name in entries), None)
 
 
-def pictures(folder: Path | None) -> tuple[list[str], list[str]]:
-    """The names of a folder's frames in natural order, and of the other pictures in it.
-
-    Where most names follow one numbered pattern, a picture with no number (preview.png) and a copy of a
-    frame (000012 copy.png) are not frames. Nor is another kind of file with a frame's own name.
-    """
+def pictures(folder: Path | None) -> list[str]:
+    """The names of the pictures in a folder."""
     if folder is None or not folder.is_dir():
-        return [], []
+        return []
     with os.scandir(folder) as entries:
-        names = sorted(entry.name for entry in entries if _PICTURE.fullmatch(entry.name) and entry.is_file())
-    patterns = [_pattern(name) for name in names]
-    usual, count = (Counter(filter(lambda p: "\0" in p, patterns)).most_common(1) or [("", 0)])[0]
-    frames = names
-    if 2 * count >= len(names):
-        stems = {_stem(name) for name, pattern in zip(names, patterns, strict=True) if pattern == usual}
-        frames = [
-            name
-            for name, pattern in zip(names, patterns, strict=True)
-            if pattern == usual or ("\0" in pattern and not _is_copy(name, stems))
-        ]
-    return sorted(frames, key=_natural), sorted(set(names) - set(frames))
+        return sorted(entry.name for entry in entries if _PICTURE.fullmatch(entry.name) and entry.is_file())
+
+
+def frames(names: list[str], fits: Callable[[str], bool] = lambda name: True) -> list[str]:
+    """Those of a folder's pictures that are its frames, in natural order.
+
+    Names that differ only in their numbers form a series. A series counts if one of its first pictures
+    `fits`. Copies of the longest series' frames (12 copy.png) do not, nor does a picture without a number
+    (preview.png) if that series is most of the folder.
+    """
+    series = defaultdict(list)
+    for name in names:
+        series[_pattern(name)].append(name)
+    kept = {pattern: each for pattern, each in series.items() if any(map(fits, each[:5]))} or series
+    if numbered := [pattern for pattern in kept if "\0" in pattern]:
+        longest = kept[max(numbered, key=lambda pattern: (len(kept[pattern]), -len(pattern)))]
+        stems = set(map(_stem, longest))
+        for pattern, each in kept.items():
+            kept[pattern] = each if each is longest else [name for name in each if not _is_copy(name, stems)]
+        if 2 * len(longest) >= sum(map(len, kept.values())):
+            kept = {pattern: kept[pattern] for pattern in numbered}
+    return sorted((name for each in kept.values() for name in each), key=_natural)
 
 
 def numbers(names: list[str]) -> list[float | None]:

@@ -31,9 +31,16 @@ class FolderArchive(Archive):
         if depth_folder == path and path.resolve().name.lower() in listing.DEPTH_FOLDERS:
             root = path.resolve().parent
         self._depth_folder = depth_folder
-        self._color_folder = listing.child(root, *listing.COLOR_FOLDERS) or root / "color"
-        self._depths, strays = listing.pictures(depth_folder)
-        self._colors, _ = listing.pictures(self._color_folder)
+        self._color_folder = listing.child(root, *listing.COLOR_FOLDERS) or depth_folder
+        names = listing.pictures(depth_folder)
+        self._depths = listing.frames(names, self._has_16_bits)
+        others = set(names) - set(self._depths)
+        if self._color_folder == depth_folder:
+            colors = [name for name in others if any(word in name.lower() for word in listing.COLOR_FOLDERS)]
+            others -= set(colors)
+        else:
+            colors = listing.pictures(self._color_folder)
+        self._colors = listing.frames(sorted(colors))
         if not self._depths:
             raise ClavicleError(
                 f"{path} holds no depth pictures. A folder needs depth/ with a 16-bit PNG for each frame."
@@ -74,9 +81,9 @@ class FolderArchive(Archive):
                 rate = USUAL_FPS
                 notes.append(f"{name} does not state its frame rate. Assumed {rate:g}; set it with --fps.")
             self.times = np.arange(len(self._depths)) / (rate or 1.0)  # stills come one a second
-        if strays:
-            more = f" and {len(strays) - 1} more" if len(strays) > 1 else ""
-            notes.append(f"Left out {strays[0]}{more} in {name}, not being named like its frames.")
+        if others:
+            more = f" and {len(others) - 1} more" if len(others) > 1 else ""
+            notes.append(f"Left out {min(others)}{more} in {name}, as unlike its depth frames.")
         self.info = replace(info, fps=rate, notes=tuple(notes))
 
     def depth(self, index: int) -> np.ndarray:
@@ -94,6 +101,11 @@ class FolderArchive(Archive):
 
     def close(self) -> None:
         """Nothing is held open."""
+
+    def _has_16_bits(self, name: str) -> bool:
+        with suppress(DamagedImage):
+            return open_picture(_contents(self._depth_folder / name)).mode in SIXTEEN_BITS
+        return False
 
     def _picture_size(self, fields: dict[str, Any], where: Path | None) -> tuple[int, int]:
         """The size of the frames, from a few spread through the folder, so that one bad one is outvoted."""

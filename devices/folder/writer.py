@@ -31,7 +31,7 @@ class FolderWriter(Writer):
     def _old_frames(self) -> list[Path]:
         """The frames to replace. Pictures that we would not have written are not ours to delete."""
         folders = [listing.child(self.path, name) for name in listing.DEPTH_FOLDERS + listing.COLOR_FOLDERS]
-        old = [folder / name for folder in folders if folder for name in listing.pictures(folder)[0]]
+        old = [folder / name for folder in folders if folder for name in listing.pictures(folder)]
         for path in old:
             if not re.fullmatch(
                 r"depth/[0-9]{6,}\.png|color/[0-9]{6,}\.jpg", f"{path.parent.name}/{path.name}"

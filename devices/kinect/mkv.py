@@ -57,6 +57,8 @@ class MkvArchive(Archive):
                 if "DEPTH" not in streams:
                     raise foreign if streams else no_frames(path)
                 wanted = [streams[title] for title in ("DEPTH", "COLOR") if title in streams]
+                if wanted[0].codec_context.name != "rawvideo":
+                    raise ClavicleError(f"The depth in {path} was re-encoded. Use the original recording.")
                 tracks, finished = index_blocks(file, [stream.index + 1 for stream in wanted])
                 if not tracks[0].ticks:
                     raise no_frames(path)
@@ -67,8 +69,6 @@ class MkvArchive(Archive):
             raise no_frames(path) from error
 
         self._depth, self._color = images[0], images[1] if len(images) > 1 else None
-        if not self._depth.pixel_format.startswith("gray16"):
-            raise ClavicleError(f"The depth in {path} is not 16-bit. Use the file as k4arecorder wrote it.")
         color_size = self._color.size if self._color else None
         self._calibration = Calibration(
             attached.get("calibration.json", b""), self._depth.size, color_size, path

@@ -139,7 +139,7 @@ class LiveCamera(Source):
             wait = min(2 * wait, LONGEST_WAIT)
             try:
                 info, first = self._connect()
-            except (ClavicleError, OSError):
+            except (ClavicleError, OSError, RuntimeError):  # the last two: no process or thread to be had
                 continue
             if (info.camera, info.depth_scale) == (self._stored.camera, self._stored.depth_scale):
                 return first

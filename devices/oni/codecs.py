@@ -156,7 +156,11 @@ def _mark(values: np.ndarray, seen: np.ndarray) -> None:
 def _encode_16z(values: np.ndarray, ranks: np.ndarray, out: np.ndarray) -> int:
     last = np.int64(ranks[values[0]])
     out[0], out[1] = last & 255, last >> 8
-    size, run, held = 2, 0, np.int64(-1)  # `run` counts unchanged pairs; `held` is a step that waits for its partner
+    size, run, held = (
+        2,
+        0,
+        np.int64(-1),
+    )  # `run` counts unchanged pairs; `held` is a step that waits for its partner
     for at in range(1, len(values)):
         value = np.int64(ranks[values[at]])
         fall, last = last - value, value

@@ -9,6 +9,7 @@ from clavicle.devices.oni.records import (
     COLOR_NODE,
     DEPTH_NODE,
     FRAME_FIELDS,
+    PROPERTIES,
     Kind,
     Record,
     RecordFile,
@@ -16,8 +17,7 @@ from clavicle.devices.oni.records import (
 )
 
 _NODES = (Kind.OLDEST_NODE, Kind.OLDER_NODE, Kind.NODE)
-_PROPERTIES = (Kind.INTEGER, Kind.REAL, Kind.STRING, Kind.BYTES)
-_MAX_PROPERTIES = 1000  # of one stream; a real camera has about a hundred
+_VALUES = (Kind.INTEGER, Kind.REAL, Kind.STRING, Kind.BYTES)
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Stream:
     _damage: int = 0  # the bytes of damage that had been passed by then
 
     def set_property(self, name: str, value: bytes) -> None:
-        if self.properties[-1].get(name) == value or len(self.properties[-1]) >= _MAX_PROPERTIES:
+        if name not in PROPERTIES or self.properties[-1].get(name) == value:
             return
         if self.starts[-1] < len(self.positions):
             self.properties.append(dict(self.properties[-1]))
@@ -74,7 +74,7 @@ def index_streams(file: RecordFile) -> tuple[list[Stream], bool]:
                 if len(nodes) == file.largest_node and _load_tables(file, _images(nodes)):
                     return _images(nodes), True
             stream.add_frame(record, damage)
-        elif record.kind in _PROPERTIES and stream:
+        elif record.kind in _VALUES and stream:
             name, rest = split_string(record.fields)
             stream.set_property(name, rest[4:])
         elif record.kind in _NODES and not stream:

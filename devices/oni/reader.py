@@ -4,6 +4,7 @@ import zlib
 from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -30,7 +31,10 @@ class _Images:
 
     def __init__(self, file: RecordFile, stream: Stream, path: Path) -> None:
         self._file, self._stream = file, stream
-        self.layouts = [layout_of(stream.type, stream.codec, each, path) for each in stream.properties]
+        self.layout = lru_cache(4)(
+            lambda at: layout_of(stream.type, stream.codec, stream.properties[at], path)
+        )
+        self.layout(0)  # which refuses a stream that cannot be played
         self.stamps = steadied(np.array(stream.stamps))
         self.description = stream.properties[0].get(DESCRIPTION)
 
@@ -44,7 +48,10 @@ class _Images:
         checksum = record.fields[FRAME_FIELDS.size :]
         if has_checksum and checksum and zlib.crc32(payload) != int.from_bytes(checksum, "little"):
             raise DamagedImage("its checksum is wrong")
-        return self.layouts[bisect_right(self._stream.starts, index) - 1], payload
+        try:
+            return self.layout(bisect_right(self._stream.starts, index) - 1), payload
+        except ClavicleError as error:
+            raise DamagedImage("the settings that apply to it are damaged") from error
 
 
 class OniArchive(Archive):
@@ -61,7 +68,7 @@ class OniArchive(Archive):
         if depth is None:
             raise no_frames(path)
         self._depth = _Images(file, depth, path)
-        self._layout = layout = self._depth.layouts[0]
+        self._layout = layout = self._depth.layout(0)
         self._ours = self._depth.description is not None
         self.times = self._depth.stamps - self._depth.stamps[0]
 

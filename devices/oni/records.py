@@ -20,6 +20,10 @@ FILE_MAGIC, RECORD_MAGIC = b"NI10", b"NIR\0"
 OLDEST_VERSION, VERSION = (1, 0, 0, 4), (1, 0, 1, 0)  # positions have 32 bits before the latter
 DEPTH_NODE, COLOR_NODE = 2, 3
 DESCRIPTION = "clavicleDescription"  # the property that holds what .oni has no place for
+PROPERTIES = {  # those that we read
+    *("xnMapOutputMode", "xnCropping", "xnMirror", "xnPixelFormat", "oniPixelFormat"),
+    *("xnFOV", "ZPD", "ZPPS", "xnRealWorldTranslationData", "S2D", DESCRIPTION),
+}
 
 _MAX_FIELDS = 1 << 20  # the largest real ones, the sensor's tables, take 20 kB
 _RECORD_START = re.compile(rb"NIR\x00[\x02-\x0e]\x00\x00\x00")
@@ -84,6 +88,8 @@ class RecordFile:
         if magic != RECORD_MAGIC or not start <= size <= _MAX_FIELDS or end > self.size:
             return None
         if kind == Kind.FRAME and size < start + FRAME_FIELDS.size:
+            return None
+        if kind == Kind.END and payload:
             return None
         fields = data[start:size] if size <= len(data) else self.read(position + start, size - start)
         return Record(position, kind, node, fields, position + size, end)

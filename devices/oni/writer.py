@@ -44,10 +44,13 @@ class OniWriter(Writer):
     """Depth without loss, and colour as JPEG. Nothing is buffered."""
 
     def _create(self, overwrite: bool) -> None:
-        self._file = self.path.open("wb" if overwrite else "xb", buffering=0)
+        self._is_new = not (overwrite and self.path.exists())  # an old file stays until there is a frame
+        self._file = self.path.open("xb" if self._is_new else "r+b", buffering=0)
         self._size = 0  # up to the end of the last whole record
 
     def _begin(self, first: Frame, description: bytes) -> None:
+        if self.path.is_file():
+            self._file.truncate(0)
         # The codec is fixed for a stream, so leave room for later frames to have more values.
         packs = len(distinct_values(first.depth)) <= MAX_TABLE // 2
         self._nodes = [_Node(1, "Depth", DEPTH_NODE, b"16zT" if packs else b"NONE")]
@@ -112,7 +115,7 @@ class OniWriter(Writer):
         with self._file:
             if self.frames:
                 self._write_tables()
-        if not self.frames and self.path.is_file():
+        if self._is_new and not self.frames:
             self.path.unlink()
 
     def _write_tables(self) -> None:

@@ -100,7 +100,7 @@ class RealSenseConnection:
         )
         self._queue = rs.frame_queue(4, keep_frames=True)
         self._colors: deque[tuple[float, np.ndarray]] = deque(maxlen=3)
-        for sensor in self._sensors:
+        for sensor in reversed(self._sensors):  # colour first, so that the first depth may find some
             sensor.start(self._queue)
 
     def read(self) -> Capture | None:

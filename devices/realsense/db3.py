@@ -58,7 +58,7 @@ class Db3Archive(RealSenseArchive):
     def _index(self, path: Path) -> None:
         try:
             self._query("PRAGMA writable_schema = ON")  # which lets SQLite read a truncated file
-            names = dict(self._query("SELECT id, CAST(name AS TEXT) FROM topics WHERE name NOT NULL"))
+            names = {key: str(name) for key, name in self._query("SELECT id, name FROM topics")}
         except DamagedImage as error:
             raise no_frames(path) from error
         self.topics = {name: Topic() for name in names.values()}
