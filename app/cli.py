@@ -4,13 +4,13 @@ import argparse
 import difflib
 import importlib
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from clavicle.app.compiling import ensure_kernel_cache
 from clavicle.app.progress import say
+from clavicle.app.stopping import interrupt_on_signals
 from clavicle.core.errors import ClavicleError
 
 COMMANDS = {
@@ -68,9 +68,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     module.add_arguments(parser)
     arguments = parser.parse_args(words)
 
-    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, as for Ctrl-C
     try:
-        status = module.run(arguments) or 0
+        with interrupt_on_signals():
+            status = module.run(arguments) or 0
         sys.stdout.flush()
         return status
     except argparse.ArgumentError as error:
@@ -84,6 +84,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"clavicle: {error}. Check the path, its permissions and the free space.")
     except KeyboardInterrupt:
         say("clavicle: interrupted before the end.")
-    finally:
-        signal.signal(signal.SIGTERM, on_terminate)
     return 1

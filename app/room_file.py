@@ -18,6 +18,7 @@ def read_room(path: Path) -> np.ndarray:
         if text.lstrip().startswith("{"):
             text = str(json.loads(text)["transform"])
         room = np.array(re.findall(r'[^\s,;"\[\]]+', text), float).reshape(4, 4)
+        np.asarray_chkfinite(room)
     except OSError as error:
         raise ClavicleError(f"Cannot read {path}: {error.strerror}. Check the path after --room.") from error
     except (KeyError, ValueError) as error:

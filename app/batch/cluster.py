@@ -78,6 +78,8 @@ def _connect(stack: ExitStack, scheduler: str | None, workers: int) -> Client:
     stack.enter_context(dask.config.set({"logging": {"distributed": "critical"}}))
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     if scheduler is None:
+        # By default a worker that is still restarting after 15 s is dropped, which can leave none.
+        stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "1000h"}))
         cluster = LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

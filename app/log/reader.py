@@ -159,6 +159,8 @@ class LogReader:
         return array
 
     def _read_header(self) -> dict[str, Any]:
+        if self.path.exists() and not self.path.is_file():  # a pipe could be read only once
+            raise ClavicleError(f"{self.path} is not an ordinary file. Give the path of a saved log.")
         line = next(self._lines(), b"")
         if not line.strip():
             raise ClavicleError(f"{self.path} is empty. Make a log with `clavicle SOURCE --log OUT.jsonl`.")
@@ -173,7 +175,7 @@ class LogReader:
             )
         if header.get("version") != VERSION:
             raise ClavicleError(
-                f"{self.path} is a log of version {header.get('version')}, and this Clavicle reads version "
+                f"{self.path} is a log of version {header.get('version')!r}, and this Clavicle reads version "
                 f"{VERSION}. Upgrade Clavicle to read a newer log."
             )
         return header
@@ -189,6 +191,8 @@ class LogReader:
             try:
                 yield number, orjson.loads(line)
             except orjson.JSONDecodeError:
+                if line.endswith((b"}\n", b"}\r\n")):  # whole, so not cut short
+                    raise self._damaged(number, "it is not valid JSON") from None
                 broken = number
 
     def _lines(self) -> Iterator[bytes]:

@@ -147,5 +147,6 @@ class LogWriter:
             self._file.close()
             if isinstance(error, BrokenPipeError):
                 raise
-            raise cannot_write(self.path, error, f"The {self._frames} frames so far are kept. ") from error
+            kept = f"The {self._frames} frames so far are kept. " if self._frames else ""
+            raise cannot_write(self.path, error, kept) from error
         self._size += len(line)

@@ -8,11 +8,13 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from clavicle.app.compiling import NOTICE
 from clavicle.app.log import read_log
+from clavicle.app.stopping import stop_on_signals
 from clavicle.devices import Gap, Source
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and terminals")
@@ -66,6 +68,13 @@ def test_a_signal_ends_the_wait_for_a_lost_camera(
     done = command("openni2", "--no-gui", "--log", "-", "--threads", threads)
     assert done.status == 0 and "unplugged" in done.err
     assert [line.get("event") for line in log_lines(done.out)] == [None, "room", None, "gap", "end"]
+
+
+def test_a_signal_that_comes_twice_is_one_request(stage):
+    with stop_on_signals(SimpleNamespace(info=replace(stage.info, frames=1))) as stop:
+        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
+    assert stop.is_set()
 
 
 def test_a_reader_that_leaves_ends_the_run_quietly(spawn):

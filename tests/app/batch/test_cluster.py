@@ -8,6 +8,7 @@ from importlib.resources import files
 import psutil
 import pytest
 
+dask = pytest.importorskip("dask", reason="needs the batch extra")
 distributed = pytest.importorskip("distributed", reason="needs the batch extra")
 
 
@@ -44,7 +45,8 @@ def test_local_workers_match_a_single_run_and_survive_a_kill(command, spawn, rec
 
 
 @pytest.fixture
-def cluster():
+def cluster(monkeypatch):
+    monkeypatch.setitem(dask.config.get("distributed.deploy"), "lost-worker-timeout", "1h")
     options = {
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",
@@ -77,7 +79,7 @@ def test_an_existing_cluster_and_a_file_that_kills_its_worker(
     assert done.status == 1 and "a.oni: Its worker died" in done.err
     assert [path.name for path in (tmp_path / "logs").iterdir()] == ["b.jsonl"]
     done = command("batch", "b.oni", *options)
-    assert done.status == 0 and "1 skipped" in done.err
+    assert done.status == 0 and "1 skipped" in done.err, done.err
 
 
 def test_a_scheduler_that_has_gone(command, recordings, tmp_path, monkeypatch):

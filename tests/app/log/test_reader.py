@@ -122,7 +122,8 @@ def test_bad_logs_are_explained(path, log_lines, change, message):
         read_log(rewrite(path, lines))
 
 
-def test_a_broken_line_in_the_middle_is_not_passed_over(path):
-    path.write_text(path.read_text().replace('{"frame":1,', '{"frame":'))
-    with pytest.raises(ClavicleError, match="Line 4 "):
+@pytest.mark.parametrize(("whole", "broken", "line"), [('"people":[]}', '"peo', 4), ('"end",', '"end"', 6)])
+def test_damage_other_than_a_cut_last_line_is_not_passed_over(path, whole, broken, line):
+    path.write_text(path.read_text().replace(whole, broken))
+    with pytest.raises(ClavicleError, match=f"Line {line} "):
         read_log(path)
