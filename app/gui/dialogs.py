@@ -28,28 +28,35 @@ class Dialogs:
     def ask_to_save(self, title: str, source: str, suffix: str, then: Callable[[Path], object]) -> None:
         """A path with this suffix that is either new, or one that the user agreed to replace."""
 
-        def confirm(path: Path) -> None:  # here, since not every platform's dialog knows of an added suffix
+        def check(path: Path) -> None:  # here, since not every platform's dialog knows of an added suffix
             path = path if path.suffix.lower() == suffix else path.with_name(path.name + suffix)
-            if not path.exists():
+            if path.exists():
+                self.confirm(f"{path.name} exists already. Replace it?", "Replace", lambda: then(path))
+            else:
                 then(path)
-                return
-            box = self.message("Replace the file?", f"{path.name} exists already. Replace it?")
-            box.setIcon(QMessageBox.Warning)
-            box.setStandardButtons(QMessageBox.Cancel)
-            box.addButton("Replace", QMessageBox.DestructiveRole).clicked.connect(lambda: then(path))
-            box.setDefaultButton(QMessageBox.Cancel)
 
-        dialog = self._file_dialog(title, f"{suffix} files (*{suffix})", "saved", confirm)
+        dialog = self._file_dialog(title, f"{suffix} files (*{suffix})", "saved", check)
         dialog.setAcceptMode(QFileDialog.AcceptSave)
         dialog.setOption(QFileDialog.DontConfirmOverwrite)
         stem = re.sub(r"[^\w-]+", "-", Path(source).stem)
         dialog.selectFile(f"{stem}-{datetime.now():%Y%m%d-%H%M%S}{suffix}")
         dialog.open()
 
-    def message(self, title: str, text: str) -> QMessageBox:
+    def confirm(self, question: str, yes: str, then: Callable[[], object]) -> None:
+        box = self._box("Clavicle", question)
+        box.setIcon(QMessageBox.Warning)
+        box.setStandardButtons(QMessageBox.Cancel)
+        box.setDefaultButton(QMessageBox.Cancel)
+        box.addButton(yes, QMessageBox.DestructiveRole).clicked.connect(lambda: then())
+        box.open()
+
+    def message(self, title: str, text: str) -> None:
+        self._box(title, text).open()
+
+    def _box(self, title: str, text: str) -> QMessageBox:
         box = QMessageBox(self._parent, windowTitle=title, textFormat=Qt.PlainText, text=text)
         box.setAttribute(Qt.WA_DeleteOnClose)
-        box.open()
+        box.finished.connect(lambda: self._parent.activateWindow())
         return box
 
     def _file_dialog(

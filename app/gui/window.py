@@ -72,7 +72,7 @@ class Window(QMainWindow):
 
     def open(self, source: str, log: Path | None = None, **options: Any) -> None:
         """Show another source, or review it with a log. `options` are `open_source`'s."""
-        settings = replace(self.settings, source=source, log=None, frames=None, loop=source == "demo")
+        settings = replace(self.settings, source=source, log=None, frames=None, loop=False)
         settings = replace(
             settings, limits=replace(self.workspace.limits.limits, zone=None), source_options={}
         )
@@ -80,7 +80,13 @@ class Window(QMainWindow):
             options = self.settings.source_options | options
         else:
             settings = replace(settings, room=None)
-        self._open(replace(settings, source_options=options), log, recall=True)
+        switch = partial(self._open, replace(settings, source_options=options), log, recall=True)
+        if self.session is not None and (kinds := " and the ".join(self.session.outputs.open)):
+            self.dialogs.confirm(
+                f"Finish the {kinds}, and open {Path(source).name}?", "Finish and Open", switch
+            )
+        else:
+            switch()
 
     def open_paths(self, paths: list[Path]) -> None:
         """A recording or a folder, a log, or one of each."""
@@ -176,6 +182,7 @@ class Window(QMainWindow):
         info, self.running = session.info, True
         name = "Demo" if session.settings.source == "demo" else info.name
         facts = [f"{info.camera.width}×{info.camera.height}", info.fps and f"{info.fps:.3g} fps"]
+        facts.append(None if info.color_aligned or not info.has_color else "colour may not line up")
         if session.reviewed:
             facts.insert(0, f"reviewing {session.reviewed.name}")
         elif session.settings.source == "demo":

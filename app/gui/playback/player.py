@@ -168,6 +168,8 @@ class Player:
                 self.position += 1
                 if not self.in_order:
                     self._catch_up()
+                elif early < -self._period:  # too late to make up for
+                    self._count_from_now()
                 return True
         return False
 

@@ -177,8 +177,10 @@ class Session(QObject):
 
         events: Source | Player = source
         if isinstance(source, Recording):
-            events = self.player = Player(source, self.outputs.finish)
-            self.player.loop = self.settings.loop or self.stands_in
+            events = self.player = Player(source, self._reached_end)
+            self.player.loop = self.settings.loop or (
+                self.settings.source == "demo" and not self.settings.log
+            )
             if self.review is None:
                 self._pipeline = Remembering(self._pipeline)
         stack.callback(self.outputs.close)
@@ -228,6 +230,11 @@ class Session(QObject):
         if self._osc is not None:
             self._osc.write(outgoing)
         self.outputs.write(outgoing)
+
+    def _reached_end(self) -> None:
+        self.outputs.finish()
+        if self.settings.frames:  # there are fewer than were asked for
+            self.ended.emit()
 
     def _seen_at(self, result: loop.Result) -> float:
         if self.player is not None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PyQt5.QtCore import QMimeData, QPoint, Qt, QUrl
 from PyQt5.QtGui import QDragEnterEvent, QDropEvent
-from PyQt5.QtWidgets import QApplication, QLabel, QPushButton
+from PyQt5.QtWidgets import QApplication, QLabel, QMessageBox, QPushButton
 
 from clavicle import devices
 from clavicle.app.cli import main
@@ -254,6 +254,8 @@ def test_a_camera_is_logged_and_recorded_through_an_outage_and_then_reviewed(
     assert "unplugged" not in user.window.banner.text
 
     drop(user, tmp_path / "live.jsonl", tmp_path / "live.oni")
+    assert len(user.window.session.outputs.open) == 2  # a stray drop ends nothing
+    next(each for each in user.dialog(QMessageBox).buttons() if each.text() == "Finish and Open").click()
     showing(user, "live.oni")
     log = user.window.session.review.log
     assert log.frame[user.window.session.review.rows].tolist() == [4, 5, 12]

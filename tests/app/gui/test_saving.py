@@ -52,11 +52,12 @@ def test_a_stopped_log_is_whole_and_frees_the_timeline_and_the_limits(start, rec
     assert set(log.counts) == {1} and log.header["options"]["max_people"] == 1
 
 
-def test_log_loop_and_frames_from_the_command_line(start, recording, tmp_path):
-    user = start(recording, log=str(tmp_path / "out.jsonl"), loop=True, frames=40)
+@pytest.mark.parametrize(("loop", "frames"), [(True, 40), (False, 30)])
+def test_log_loop_and_frames_from_the_command_line(start, recording, tmp_path, loop, frames):
+    user = start(recording, log=str(tmp_path / "out.jsonl"), loop=loop, frames=40)
     user.wait(lambda: not user.window.isVisible())
     log = read_log(tmp_path / "out.jsonl")
-    assert log.frame.tolist() == list(range(40)) and (np.diff(log.time) > 0).all()
+    assert log.frame.tolist() == list(range(frames)) and (np.diff(log.time) > 0).all()
 
 
 @pytest.mark.parametrize("asked", [False, True])
