@@ -34,7 +34,7 @@ class Shoot:
 
     def frames(self) -> list[int]:
         """Each picture's place among the folder's frames."""
-        names, _ = listing.pictures(self.depth_folder() or self.folder)
+        names = listing.frames(listing.pictures(self.depth_folder() or self.folder))
         frames = listing.same_frames([picture.name.name for picture in self.pictures], names).tolist()
         for picture, frame in zip(self.pictures, frames, strict=True):
             if frame < 0:
