@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from clavicle.core.arms.evidence import AXES
 
@@ -52,7 +51,7 @@ class Blend:
     def decode(self, output: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The fit's weight (R, J, 3), its nudge (R, J, 3), and the log of the change in spread (R, J)."""
         output = output.reshape(len(output), -1, OUTPUTS)
-        return expit(output[..., :3]), NUDGE * np.tanh(output[..., 3:6]), output[..., 6]
+        return 0.5 + 0.5 * np.tanh(output[..., :3] / 2), NUDGE * np.tanh(output[..., 3:6]), output[..., 6]
 
     def __call__(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far to move each joint (R, J, 3) in the camera's frame, and a factor (R, J) for its spread."""

@@ -7,11 +7,10 @@ As in the paper, the forests read only depth differences on the silhouette of on
 """
 
 import argparse
-import json
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from clavicle.core.forest.ownership import BACKGROUND, Samples, sample_people
 from clavicle.core.forest.trees import EVERY_PIXEL, MAPS, UPPER_ENOUGH, Forest, Trees
 from clavicle.core.people import Poses
 from clavicle.core.skeleton import LOWER_BODY, PARTS, UPPER_BODY
+from clavicle.models.experiments.workbook import Workbook, markdown, resamples
 from clavicle.models.synthesis import Recipe, photograph
 from clavicle.models.synthesis.mocap import load_mocap
 from clavicle.models.synthesis.poses import Posture
@@ -41,7 +41,7 @@ CHUNKS = 30
 # The share of each class's samples to train on: about 10 of each part in an image, and 30 of the lower body.
 KEEP = np.array([0.08, 0.04, 0.25, 0.25, 0.38, 0.38, 0.16, 0.16, 0.06])
 
-FIRST = Growth(trees=3, depth=18, reach=1.0, features=200, smallest=20, purity=0.99)
+FIRST = Growth(trees=6, depth=18, reach=1.0, features=160, smallest=20, purity=0.99)
 SECOND = replace(FIRST, depth=22, reach=0.55)
 SINGLE = replace(FIRST, depth=22, reach=0.7)
 
@@ -52,7 +52,6 @@ PAPER = {
     ("sitting", "single stage"): (0.662, 0.684, 0.640, 0.526, 0.404, 0.494, 0.303, 0.211),
     ("sitting", "two stages"): (0.868, 0.907, 0.684, 0.536, 0.670, 0.598, 0.592, 0.507),
 }
-RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,6 @@ class Experiment:
 
     def run(self) -> str:
         """The table, in Markdown."""
-        self._claim_folder()
         third = CHUNKS // 3
         forests = {
             "single stage": Forest(EVERY_PIXEL, self._forest("single", single_stage, SINGLE, range(CHUNKS))),
@@ -79,24 +77,9 @@ class Experiment:
             tallies |= {(posture, name): tally(forest, test) for name, forest in forests.items()}
         return tabulate(tallies, self.images)
 
-    def _claim_folder(self) -> None:
-        settings = {"images": self.images, "test_images": self.test_images, "mocap": self.mocap is not None}
-        path = self.work / "settings.json"
-        self.work.mkdir(parents=True, exist_ok=True)
-        if path.exists() and json.loads(path.read_bytes()) != settings:
-            raise ClavicleError(
-                f"{self.work} holds a run with other settings. Repeat them, or name a new folder."
-            )
-        path.write_text(json.dumps(settings), encoding="utf-8")
-
     def _kept(self, name: str, make: Callable[[], Pixels | Trees]) -> dict[str, np.ndarray]:
-        """The fields of something that is made only if the folder does not hold it yet."""
-        path, unfinished = self.work / f"{name}.npz", self.work / f"{name}.partial.npz"
-        if not path.exists():
-            np.savez_compressed(unfinished, **asdict(make()))
-            unfinished.replace(path)
-        with np.load(path) as arrays:
-            return dict(arrays)
+        book = Workbook(self.work, images=self.images, test_images=self.test_images, mocap=bool(self.mocap))
+        return book.kept(name, lambda: vars(make()))
 
     def _recipe(self, posture: Posture, test: bool) -> Recipe:
         mocap = None if self.mocap is None else split_mocap(self.mocap)[test]
@@ -187,11 +170,9 @@ def tally(forest: Forest, test: Pixels) -> np.ndarray:
 def tabulate(tallies: dict[tuple[Posture, str], np.ndarray], images: int) -> str:
     """Accuracies, with 95% intervals from resampling the test images."""
     names = [part.replace("_", " ") for part in PARTS]
-    lines = [["poses", "forest", *names, "mean", "lower body"], ["---"] * (MAPS + 4)]
-    means, widest = {}, 0.0
+    lines, means, widest = [], {}, 0.0
     for (posture, name), counts in tallies.items():
-        draws = np.random.default_rng(0).multinomial(len(counts), [1 / len(counts)] * len(counts), RESAMPLES)
-        resampled = np.tensordot(draws, counts[:, :MAPS], 1)
+        resampled = np.tensordot(resamples(len(counts)), counts[:, :MAPS], 1)
         resampled = resampled[..., 0] / resampled[..., 1].clip(min=1)
         means[posture, name], widest = resampled.mean(axis=1), max(widest, 1.96 * resampled.std(axis=0).max())
         *parts, lower = counts[..., 0].sum(axis=0) / counts[..., 1].sum(axis=0).clip(min=1)
@@ -212,7 +193,7 @@ def tabulate(tallies: dict[tuple[Posture, str], np.ndarray], images: int) -> str
     notes.append(
         f"Intervals are 95%, from resampling the test images; no part's is wider than ± {widest:.3f}."
     )
-    return "\n".join(["| " + " | ".join(line) + " |" for line in lines] + ["", *notes])
+    return "\n".join([markdown(["poses", "forest", *names, "mean", "lower body"], lines), "", *notes])
 
 
 def main() -> None:
