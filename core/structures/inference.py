@@ -1,15 +1,17 @@
 """Exact dynamic programming on a tree, over nodes that lie anywhere in 3D (the paper's equation 9)."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+from llvmlite import ir
 
-from clavicle.core.structures.model import Nodes, Pairwise
+from clavicle.core.structures.model import NEVER, Nodes, Pairwise
 
 BINS = 16  # along x and along y, each half the reach wide; the last holds everything beyond
-NEVER = np.float32(-np.inf)
+GROUP = 12  # parents in a row, which share one table of candidates
+# The rows of that table. LENGTH and BARRED, which is -inf beyond reach and else 0, are for one parent.
+LENGTH, U, V, X, Y, Z, BARRED, TOTALS = range(8)
 
 
 class Pose(NamedTuple):
@@ -43,36 +45,6 @@ def best_pose(nodes: Nodes, pairwise: Pairwise) -> Pose:
     return trace(nodes, pairwise, totals, int(first + totals[first:last].argmax() // totals.shape[1]))
 
 
-def assemble(
-    nodes: Nodes,
-    pairwise: Pairwise,
-    threshold: float,
-    radius: float | np.ndarray,
-    exclusive: np.ndarray | None = None,
-) -> list[Pose]:
-    """Every person who scores above a threshold, best first, with no part used twice.
-
-    Parameters
-    ----------
-    radius : float or (P,) ndarray
-        Metres. A person takes every node of the same part that lies this near to their own.
-    exclusive : (T,) bool, optional
-        The types that take a place, and that need a free one; all by default. A hidden part does neither.
-        The root's place is always taken.
-    """
-    part = np.repeat(np.arange(len(pairwise.parents)), np.diff(nodes.starts))
-    limit = np.broadcast_to(radius, pairwise.parents.shape)[part] ** 2
-    exclusive = np.ones(nodes.score.shape[1], bool) if exclusive is None else exclusive
-    is_root = (part == pairwise.order[0])[:, None]
-    nodes = replace(nodes, score=nodes.score.copy())
-    people = []
-    while (pose := best_pose(nodes, pairwise)).score > threshold:
-        people.append(pose)
-        near = ((nodes.xyz - nodes.xyz[pose.nodes][part]) ** 2).sum(axis=1) <= limit
-        nodes.score[near[:, None] & (is_root | exclusive[pose.types][part, None] & exclusive)] = NEVER
-    return people
-
-
 @numba.njit(cache=True, nogil=True)
 def _bin(value: float, low: float, reach: float) -> int:
     return int(min(max((value - low) * 2 / reach, 0.0), BINS - 1.0))
@@ -98,55 +70,83 @@ def _sort_into_bins(xyz: np.ndarray, first: int, last: int, reach: float) -> tup
 
 
 @numba.njit(cache=True, nogil=True)
-def _neighbours(
+def _candidates(
     uv: np.ndarray,
     xyz: np.ndarray,
-    scale: np.ndarray,
     totals: np.ndarray,
     bins: tuple,
-    parent: int,
+    first: int,
+    last: int,
     reach: float,
     found: np.ndarray,
     table: np.ndarray,
 ) -> int:
-    """Algorithm 1: count the children within reach of a parent, looking only in the bins round it.
+    """Algorithm 1: count the children near parents `first` to `last`, looking only in the bins round them.
 
-    Their rows go to `found`, and their displacements and then their totals to the columns of `table`.
+    Their rows go to `found`, and their places and totals to the columns of `table`.
     """
     rows, edges, left, top = bins
-    x, y, z = xyz[parent, 0], xyz[parent, 1], xyz[parent, 2]
-    column, row = _bin(x, left, reach), _bin(y, top, reach)
+    x0, y0, z0 = x1, y1, z1 = xyz[first, 0], xyz[first, 1], xyz[first, 2]
+    for parent in range(first, last):
+        x0, y0, z0 = min(x0, xyz[parent, 0]), min(y0, xyz[parent, 1]), min(z0, xyz[parent, 2])
+        x1, y1, z1 = max(x1, xyz[parent, 0]), max(y1, xyz[parent, 1]), max(z1, xyz[parent, 2])
+    start, stop = max(_bin(x0, left, reach) - 2, 0), min(_bin(x1, left, reach) + 3, BINS)
     count = 0
-    for line in range(max(row - 2, 0), min(row + 3, BINS)):
-        for index in range(
-            edges[line * BINS + max(column - 2, 0)], edges[line * BINS + min(column + 3, BINS)]
-        ):
+    for line in range(max(_bin(y0, top, reach) - 2, 0), min(_bin(y1, top, reach) + 3, BINS)):
+        for index in range(edges[line * BINS + start], edges[line * BINS + stop]):
             child = rows[index]
-            dx, dy, dz = xyz[child, 0] - x, xyz[child, 1] - y, xyz[child, 2] - z
-            square = dx * dx + dy * dy + dz * dz
-            if square < reach * reach:
-                found[count] = child
-                table[0, count] = np.sqrt(square)
-                table[1, count] = (uv[child, 0] - uv[parent, 0]) * scale[parent]
-                table[2, count] = (uv[child, 1] - uv[parent, 1]) * scale[parent]
-                table[3, count], table[4, count], table[5, count] = dx, dy, dz
+            x, y, z = xyz[child, 0], xyz[child, 1], xyz[child, 2]
+            dx, dy, dz = x - min(max(x, x0), x1), y - min(max(y, y0), y1), z - min(max(z, z0), z1)
+            if dx * dx + dy * dy + dz * dz <= reach * reach:
+                found[count], table[U, count], table[V, count] = child, uv[child, 0], uv[child, 1]
+                table[X, count], table[Y, count], table[Z, count] = x, y, z
                 for kind in range(totals.shape[1]):
-                    table[6 + kind, count] = totals[child, kind]
+                    table[TOTALS + kind, count] = totals[child, kind]
                 count += 1
     return count
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})  # lets the maximum use vectors; keeps -inf
-def _best_spring(table: np.ndarray, first: int, last: int, kind: int, a: np.ndarray, w: np.ndarray) -> float:
-    """The best total plus spring among columns of `table`, for a child's type with its anchor and weights."""
-    best = NEVER
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _measure(table: np.ndarray, count: int, place: tuple, reach: float) -> None:
+    """Fill in the table's rows for one parent, whose place is u, v, x, y, z and scale."""
+    for index in range(count):
+        x, y, z = table[X, index] - place[2], table[Y, index] - place[3], table[Z, index] - place[4]
+        table[LENGTH, index] = np.sqrt(x * x + y * y + z * z)
+    for index in range(count):
+        table[BARRED, index] = np.float32(0) if table[LENGTH, index] < reach else NEVER
+
+
+@numba.extending.intrinsic
+def _larger(_typing: Any, a: Any, b: Any) -> tuple:
+    """`max` as LLVM's own instruction: a loop that keeps its maximum with this one can use vectors."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        function = builder.module.declare_intrinsic(
+            "llvm.maxnum", [kind], ir.FunctionType(kind, [kind, kind])
+        )
+        return builder.call(function, values)
+
+    return a(a, b), generate
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"nnan", "nsz", "contract", "reassoc"})  # -inf keeps its meaning
+def _best_spring(
+    table: np.ndarray, first: int, last: int, kind: int, place: tuple, a: np.ndarray, w: np.ndarray
+) -> float:
+    """The best total plus spring among the table's columns, for a type with its anchor and weights."""
+    best, scale = NEVER, place[5]
+    c0, r0 = place[0] * scale + a[1], place[1] * scale + a[2]
+    x0, y0, z0 = place[2] + a[3], place[3] + a[4], place[4] + a[5]
+    in_space = w[5] != 0 or w[6] != 0 or w[7] != 0 or w[8] != 0 or w[9] != 0 or w[10] != 0
     for index in range(np.uint64(first), np.uint64(last)):
-        c, r = table[1, index] - a[1], table[2, index] - a[2]
-        x, y, z = table[3, index] - a[3], table[4, index] - a[4], table[5, index] - a[5]
-        value = table[6 + kind, index] + w[0] * abs(table[0, index] - a[0])
+        value = table[TOTALS + kind, index] + table[BARRED, index] + w[0] * abs(table[LENGTH, index] - a[0])
+        c, r = table[U, index] * scale - c0, table[V, index] * scale - r0
         value += c * (w[1] + w[2] * c) + r * (w[3] + w[4] * r)
-        value += x * (w[5] + w[6] * x) + y * (w[7] + w[8] * y) + z * (w[9] + w[10] * z)
-        best = value if value > best else best
+        if in_space:
+            x, y, z = table[X, index] - x0, table[Y, index] - y0, table[Z, index] - z0
+            value += x * (w[5] + w[6] * x) + y * (w[7] + w[8] * y) + z * (w[9] + w[10] * z)
+        best = _larger(best, value)
     return best
 
 
@@ -165,13 +165,26 @@ def _solve(
     reach: float,
 ) -> np.ndarray:
     totals, types = score.copy(), score.shape[1]
-    found, table = np.zeros(len(score), np.int64), np.zeros((6 + types, len(score)), np.float32)
+    found, table = np.zeros(len(score), np.int64), np.zeros((TOTALS + types, len(score)), np.float32)
     message = np.zeros((1, types), np.float32)[0]
     for step in range(len(order) - 1, 0, -1):
         part = order[step]
         bins = _sort_into_bins(xyz, starts[part], starts[part + 1], reach)
-        for parent in range(starts[parents[part]], starts[parents[part] + 1]):
-            count = _neighbours(uv, xyz, scale, totals, bins, parent, reach, found, table)
+        first, last, count = starts[parents[part]], starts[parents[part] + 1], np.int64(0)
+        for parent in range(first, last):
+            if (parent - first) % GROUP == 0:
+                count = _candidates(
+                    uv, xyz, totals, bins, parent, min(parent + GROUP, last), reach, found, table
+                )
+            place = (
+                uv[parent, 0],
+                uv[parent, 1],
+                xyz[parent, 0],
+                xyz[parent, 1],
+                xyz[parent, 2],
+                scale[parent],
+            )
+            _measure(table, count, place, reach)
             for above in range(types):
                 message[above] = NEVER
             for kind in range(types):
@@ -179,7 +192,7 @@ def _solve(
                 for above in range(types):
                     if above < weights.shape[2]:
                         w = weights[part, kind, above]
-                        best = _best_spring(table, np.int64(0), count, kind, anchors[part, kind], w)
+                        best = _best_spring(table, np.int64(0), count, kind, place, anchors[part, kind], w)
                     message[above] = max(message[above], best + bias[part, kind, above])
             for above in range(types):
                 totals[parent, above] += message[above]
@@ -203,21 +216,25 @@ def _trace(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Find each winning child again: for a few poses, that costs less than keeping pointers for all."""
     types = totals.shape[1]
-    found, table = np.zeros(len(totals), np.int64), np.zeros((6 + types, len(totals)), np.float32)
+    found, table = np.zeros(len(totals), np.int64), np.zeros((TOTALS + types, len(totals)), np.float32)
     rows, kinds = np.zeros(len(order), np.int64), np.zeros(len(order), np.int64)
     rows[order[0]] = root
     for kind in range(types):
         if totals[root, kind] > totals[root, kinds[order[0]]]:
             kinds[order[0]] = kind
     for part in order[1:]:
-        above = kinds[parents[part]]
+        parent, above = rows[parents[part]], kinds[parents[part]]
         bins = _sort_into_bins(xyz, starts[part], starts[part + 1], reach)
-        count = _neighbours(uv, xyz, scale, totals, bins, rows[parents[part]], reach, found, table)
+        count = _candidates(uv, xyz, totals, bins, parent, parent + 1, reach, found, table)
+        place = uv[parent, 0], uv[parent, 1], xyz[parent, 0], xyz[parent, 1], xyz[parent, 2], scale[parent]
+        _measure(table, count, place, reach)
         best = NEVER
         for kind in range(types):
             anchor, w = anchors[part, kind], weights[part, kind, min(above, weights.shape[2] - 1)]
             for index in range(count):
-                value = _best_spring(table, index, index + 1, kind, anchor, w) + bias[part, kind, above]
+                value = (
+                    _best_spring(table, index, index + 1, kind, place, anchor, w) + bias[part, kind, above]
+                )
                 if value > best:
                     best, rows[part], kinds[part] = value, found[index], kind
     return rows, kinds

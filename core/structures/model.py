@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+NEVER = np.float32(-np.inf)  # the score of what is forbidden
 REACH = 0.9  # metres: the longest that a bone may be (Algorithm 1)
 
 # Every pairwise model is a choice among these terms, each measured from its anchor.

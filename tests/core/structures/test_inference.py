@@ -7,7 +7,6 @@ from clavicle.core.structures import (
     KINDS,
     Nodes,
     Pairwise,
-    assemble,
     best_pose,
     displacement,
     psi,
@@ -81,7 +80,7 @@ def test_the_bins_miss_no_neighbour(extent):
 
 @pytest.mark.parametrize("counts", [(2, 0, 2, 2), (2, 2, 2, 0), (0, 0, 0, 0)])
 def test_a_part_with_no_node_leaves_nobody(counts):
-    assert assemble(*random_problem(0, "3d4", counts=counts), -np.inf, 0.1) == []
+    assert best_pose(*random_problem(0, "3d4", counts=counts)).score == -np.inf
 
 
 def test_the_features_are_the_papers():
@@ -93,16 +92,3 @@ def test_the_features_are_the_papers():
         "3d3": [0.5, 4, 5, 6],
         "3d4": [0.5, 2, 4, 3, 9],
     }
-
-
-def test_a_second_person_cannot_take_the_first_ones_part_but_may_hide_their_own_there():
-    xyz = np.array([[0, 0, 2], [0.5, 0, 2], [0.2, 0, 2], [0.22, 0, 2]])  # two roots, one hand found twice
-    score = np.array([[3, -np.inf], [2, -np.inf], [5, 0], [4, -1]])
-    nodes = Nodes(np.array([0, 2, 4]), np.zeros((4, 2)), xyz, np.ones(4), score)
-    pairwise = Pairwise(
-        "3d4", np.array([-1, 0]), np.zeros((2, 2, 6)), np.zeros((2, 2, 1, 5)), np.zeros((2, 2, 2))
-    )
-    assert [pose.score for pose in assemble(nodes, pairwise, 1, 0.1)] == [8]
-    people = assemble(nodes, pairwise, 1, 0.1, exclusive=np.array([True, False]))
-    assert [(pose.score, pose.types[1]) for pose in people] == [(8, 0), (2, 1)]
-    assert (nodes.score == score).all()

@@ -1,0 +1,44 @@
+"""Steps 1 and 2 of `--method paper`."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+
+import numpy as np
+
+from clavicle.core.frame import Frame
+from clavicle.core.people import Poses
+from clavicle.core.pipeline import Detector
+from clavicle.core.templates.grid import Grid, Pyramid
+from clavicle.core.templates.model import Templates
+from clavicle.core.templates.readout import Readout
+from clavicle.core.templates.search import search
+
+LEAST_CHANCE = 0.3  # of being someone, for a match to be reported
+
+# Metres within which one person's part (a column) leaves no room for another's (a row): a part excludes
+# itself and its twin, and no head lies on someone else's body.
+RADII = np.full((9, 9), -1.0)
+RADII[1:, 1:] = np.where(np.kron(np.eye(4), np.ones((2, 2))), 0.07, -1.0)
+RADII[0] = 0.26, 0.16, 0.16, 0.2, 0.2, 0.12, 0.12, 0.1, 0.1
+
+
+class TemplateDetector(Detector):
+    """Finds upper bodies with the templates that `train_templates` made. It keeps no state.
+
+    Attributes
+    ----------
+    threshold : float
+        The least score of a match; the lower it is, the less the search can prune.
+    """
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], least_chance: float = LEAST_CHANCE) -> None:
+        self.templates = Templates.from_arrays(arrays)
+        self.readout = Readout(*(arrays[field.name] for field in fields(Readout)))
+        self.threshold, self.least_chance = float(arrays["threshold"]), least_chance
+
+    def evidence(self, frame: Frame) -> list[tuple[Grid, np.ndarray]]:
+        return self.templates.evidence(Pyramid(frame, self.templates.appearance))
+
+    def assemble(self, evidence: list[tuple[Grid, np.ndarray]]) -> tuple[Poses, None]:
+        poses = self.readout(search(self.templates, evidence, self.threshold, RADII))
+        return poses[poses.score >= self.least_chance], None
