@@ -233,3 +233,5 @@ class _Bench:
 
         timing = time_window(replace(self.settings, log=None, frames=None), frames=len(self.head_counts))
         self.interfaces["window, frame to overlay"] = list(timing.latency_ms)
+        if timing.fps:
+            self.interfaces["window, between frames"] = [1000 / timing.fps]
