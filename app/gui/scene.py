@@ -16,7 +16,7 @@ from clavicle.core.frame import Frame
 from clavicle.core.limits import LEVEL_CAMERA, Limits, to_room
 
 LABELS = -1  # for `Look.parts`: each pixel's likeliest part
-UNSELECTED_OPACITY = 0.45
+UNSELECTED_OPACITY = 0.7
 
 
 @dataclass(frozen=True)
