@@ -67,8 +67,8 @@ def from_json(data: bytes, where: object) -> dict[str, Any]:
 def described(info: SourceInfo, fields: dict[str, Any], where: object) -> SourceInfo:
     """`info`, with what the fields of a description state in place of what was assumed."""
     lens = {key: fields[key] for key in INTRINSICS if key in fields}
-    if "fx" in lens:
-        lens.setdefault("fy", lens["fx"])
+    if focal := lens.get("fx", lens.get("fy")):
+        lens = {"fx": focal, "fy": focal} | lens
     camera = replace(info.camera, **lens)
     if not is_plausible(camera):
         raise ClavicleError(f"The intrinsics in {where} fit no lens. Give fx, fy, cx and cy in pixels.")

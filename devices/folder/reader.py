@@ -33,15 +33,15 @@ class FolderArchive(Archive):
         self._depth_folder = depth_folder
         self._color_folder = listing.child(root, *listing.COLOR_FOLDERS) or depth_folder
         names = listing.pictures(depth_folder)
-        self._depths = listing.frames(names, self._has_16_bits)
-        others = set(names) - set(self._depths)
+        self.names = listing.frames(names, self._has_16_bits)  # of the depth pictures, in order
+        others = set(names) - set(self.names)
         if self._color_folder == depth_folder:
             colors = [name for name in others if any(word in name.lower() for word in listing.COLOR_FOLDERS)]
             others -= set(colors)
         else:
             colors = listing.pictures(self._color_folder)
         self._colors = listing.frames(sorted(colors))
-        if not self._depths:
+        if not self.names:
             raise ClavicleError(
                 f"{path} holds no depth pictures. A folder needs depth/ with a 16-bit PNG for each frame."
             )
@@ -50,16 +50,16 @@ class FolderArchive(Archive):
         fields = from_json(where.read_bytes(), where) if where else {}
         self._size = self._picture_size(fields, where)
         name = root.resolve().name
-        stamps, color_stamps = listing.timestamps(self._depths), listing.timestamps(self._colors)
+        stamps, color_stamps = listing.timestamps(self.names), listing.timestamps(self._colors)
         if stamps is not None and color_stamps is not None:
             self._partners = partners(stamps, color_stamps)
         else:
-            self._partners = listing.same_frames(self._depths, self._colors)
+            self._partners = listing.same_frames(self.names, self._colors)
 
         info = SourceInfo(
             name,
             typical_camera(*self._size),
-            frames=len(self._depths),
+            frames=len(self.names),
             has_color=bool((self._partners >= 0).any()),
             # With camera.json, the folder is of our own kind, in millimetres. Timestamps suggest TUM's.
             assumed=INTRINSICS + (("depth_scale",) if not where or stamps is not None else ()),
@@ -68,7 +68,7 @@ class FolderArchive(Archive):
         )
         info = described(info, fields, where)
         if fields.get("format") == FORMAT:
-            stamps = _recorded_times(root / TIMES, self._depths)
+            stamps = _recorded_times(root / TIMES, self.names)
 
         notes = []
         rate = info.fps if fps is None else checked_fps(fps, "--fps")
@@ -80,14 +80,14 @@ class FolderArchive(Archive):
             if rate is None and info.sequence:
                 rate = USUAL_FPS
                 notes.append(f"{name} does not state its frame rate. Assumed {rate:g}; set it with --fps.")
-            self.times = np.arange(len(self._depths)) / (rate or 1.0)  # stills come one a second
+            self.times = np.arange(len(self.names)) / (rate or 1.0)  # stills come one a second
         if others:
             more = f" and {len(others) - 1} more" if len(others) > 1 else ""
             notes.append(f"Left out {min(others)}{more} in {name}, as unlike its depth frames.")
         self.info = replace(info, fps=rate, notes=tuple(notes))
 
     def depth(self, index: int) -> np.ndarray:
-        name = self._depths[index]
+        name = self.names[index]
         try:
             return decode_depth(_contents(self._depth_folder / name), self._size)
         except DamagedImage as error:
@@ -111,7 +111,7 @@ class FolderArchive(Archive):
         """The size of the frames, from a few spread through the folder, so that one bad one is outvoted."""
         sizes: Counter[tuple[int, int]] = Counter()
         shallow = None
-        for name in self._depths[:: max(len(self._depths) // 5, 1)]:
+        for name in self.names[:: max(len(self.names) // 5, 1)]:
             with suppress(DamagedImage):
                 picture = open_picture(_contents(self._depth_folder / name))
                 if picture.mode in SIXTEEN_BITS:

@@ -20,7 +20,7 @@ from clavicle.devices.source import SourceInfo
 from clavicle.devices.view import check_size, is_plausible
 
 IMAGES = re.compile(r"(/device_\d+/sensor_\d+/(Depth|Color)_\d+)/image/data(/compressed(Depth)?)?")
-MAX_MESSAGE = 1 << 27  # bytes; a 4K colour image takes a quarter of this
+MAX_MESSAGE = 1 << 25  # bytes; a 1920x1080 colour image takes a fifth of this
 FAULTS = (DamagedImage, LookupError, ValueError, OverflowError, struct.error)  # of a damaged message
 _ANCHORS = 32
 _CLOCKS_AGREE = 0.5  # seconds

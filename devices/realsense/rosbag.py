@@ -130,14 +130,14 @@ class RosBag:
         record = self._record(position)
         if not record:
             raise DamagedImage("its record is damaged")
+        if record.number(b"size") > MAX_MESSAGE:
+            raise DamagedImage("its record claims an absurd size")
         size = record.end - record.start or MAX_MESSAGE  # 0 in a chunk that was being written
         data = self._file.read(record.start, min(size, MAX_MESSAGE))
         if (compression := record.fields.get(b"compression")) == b"none":
             return data
         try:
-            limit = (
-                min(record.number(b"size") or MAX_MESSAGE, MAX_MESSAGE) + 1
-            )  # one more reaches the checksum
+            limit = (record.number(b"size") or MAX_MESSAGE) + 1  # one more byte reaches the checksum
             return _DECOMPRESSORS[compression or b""]().decompress(data, limit)
         except (KeyError, RuntimeError, OSError) as error:
             raise DamagedImage("its data cannot be decompressed") from error

@@ -58,7 +58,7 @@ def bag(compression=b"lz4", size=(16, 12)):
         )
         for index in range(FRAMES)
     ]
-    connections, body, starts = {}, b"", []
+    connections, body, starts = {}, bytearray(), []
     first = len(b"#ROSBAG V2.0\n" + record(b"", op=b"\3", index_pos=bytes(8)))
     for messages in [description, *(images[at : at + 2] for at in range(0, FRAMES, 2))]:
         chunk, indices = b"", {}
