@@ -36,6 +36,11 @@ def check_libraries() -> None:
         )
         if _NEEDS_X and os.environ.get("QT_QPA_PLATFORM", "xcb") == "xcb" and plugin.exists():
             ctypes.CDLL(str(plugin))
+    except ModuleNotFoundError as error:  # there is no wheel for Linux on Arm
+        raise ClavicleError(
+            "The window needs PyQt5, which is not installed. Take conda-forge's pyqt, or your distribution's "
+            f"python3-pyqt5 and python3-pyqt5.qtsvg in a venv with --system-site-packages.\n{NO_WINDOW}"
+        ) from error
     except (ImportError, OSError) as error:
         advice = f"On Debian or Ubuntu, run: sudo apt install {PACKAGES}" if _NEEDS_X else "Reinstall PyQt5."
         raise ClavicleError(f"The window lacks a library ({error}).\n{advice}\n{NO_WINDOW}") from error

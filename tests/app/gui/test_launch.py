@@ -60,6 +60,12 @@ def test_a_missing_library_is_named_with_its_package(monkeypatch):
         check_libraries()
 
 
+def test_a_missing_pyqt_gets_its_own_advice(monkeypatch):
+    monkeypatch.setitem(sys.modules, "PyQt5", None)
+    with pytest.raises(ClavicleError, match="python3-pyqt5"):
+        check_libraries()
+
+
 def test_the_plugins_of_opencv_python_are_put_aside(monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM_PLUGIN_PATH", "/site-packages/cv2/qt/plugins")
     check_libraries()
