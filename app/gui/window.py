@@ -211,7 +211,7 @@ class Window(QMainWindow):
             self.transport.show_frame(result.frame.index, len(result.people))
         result, seen_at = taken[-1]
         session.unshown += len(taken) - 1
-        self.workspace.show_result(result)
+        self.workspace.show_result(result, hurried=len(taken) > 1)
         latency = time.perf_counter() - seen_at
         self.status.count_frame(latency)
         self.frame_shown.emit(latency)

@@ -85,8 +85,8 @@ class Workspace(QSplitter):
         self.cards[self.picture].title.setText(name)
         self.cards[self.picture].remark.setText(facts)
 
-    def show_result(self, result: Result) -> None:
-        """The picture is on the screen when this returns. The other views follow."""
+    def show_result(self, result: Result, hurried: bool) -> None:
+        """The picture is on the screen when this returns. The other views follow, at leisure if `hurried`."""
         anew = self._result is None or not result.frame.sequence
         anew = anew or not np.array_equal(result.room, self._result.room)  # type: ignore[arg-type,union-attr]
         if anew or time.monotonic() - self._measured > EXTENT_SECONDS:
@@ -96,15 +96,14 @@ class Workspace(QSplitter):
         self._result = result
         self.scene = self.picture.scene = self._compose()
         self.picture.repaint()
-        self.space.show_scene(self.scene)
-        self.plan.show_scene(self.scene)
+        if not hurried:
+            self._show_room()
         if not self._panel_timer.isActive():
             self._panel_timer.start()
 
     def redraw(self) -> None:
         self.scene = self._compose()
-        for view in (self.picture, self.space, self.plan):
-            view.show_scene(self.scene)
+        self.picture.show_scene(self.scene)
         self._show_panel()
 
     def set_look(self, **changes: Any) -> None:
@@ -146,7 +145,13 @@ class Workspace(QSplitter):
         limits = self.limits.limits
         return Scene(limited(self._result, limits), self.look, self._extent, self.history, limits)
 
+    def _show_room(self) -> None:
+        for view in (self.space, self.plan):
+            if view.scene is not self.scene:
+                view.show_scene(self.scene)
+
     def _show_panel(self) -> None:
+        self._show_room()
         self.people.show_scene(self.scene)
         self.plots.show_scene(self.scene)
         ids = self.scene.result.people.ids.tolist() if self.scene else []

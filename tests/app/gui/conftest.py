@@ -173,7 +173,7 @@ class User:
         self.wait(lambda: self.index is not None)
         self.window.session.player.play(False)
         self.window.session.player.seek(index)
-        self.wait(lambda: self.index == index)
+        self.wait(lambda: self.index == index and self.workspace.plan.scene is self.workspace.scene)
         return self
 
     def dialog(self, kind):
