@@ -1,5 +1,7 @@
+import itertools
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -14,3 +16,10 @@ def data():
     if "CLAVICLE_DATA" not in os.environ:
         pytest.skip("CLAVICLE_DATA is not set")
     return Path(os.environ["CLAVICLE_DATA"])
+
+
+@pytest.fixture
+def training_clock(monkeypatch):
+    """Each step of training takes 0.1 s, however fast the machine is."""
+    loop = pytest.importorskip("clavicle.models.training.network.loop", reason="needs the train extra")
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=itertools.count(0, 0.1).__next__))

@@ -43,7 +43,7 @@ def test_a_frame_refuses_depth_that_does_not_fit_its_camera(depth):
 
 
 def test_a_box_is_the_upper_body_and_a_decimetre():
-    xyz = np.zeros((1, 14, 3)) + (0, 0, 2)
+    xyz = np.full((1, 14, 3), (0.0, 0.0, 2.0))
     xyz[0, 0, 1], xyz[0, 8, 0], xyz[0, 9], xyz[0, 13, 1] = -0.5, 0.3, np.nan, 1.5
     box = upper_body_boxes(xyz, Camera(640, 480, 500, 500, 320, 240))
     assert box[0] == pytest.approx([320 - 25, 240 - 125 - 25, 75 + 50, 125 + 50])

@@ -1,0 +1,1 @@
+"""Trains the trunk and the judge. Everything here but `samples` needs PyTorch."""

@@ -1,0 +1,25 @@
+"""The settings of a training run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each field is the option of `clavicle train` with the same name."""
+
+    model: Path | None = None
+    scenes: int | None = None  # None for each part's usual number
+    seed: int = 10_000_000  # well above the seeds that figures are reported on
+    mocap: Path | None = None
+    minutes: float = 10.0
+    rate: float = 2e-4
+    device: str = "cpu"
+    descriptors: Sequence[str] = ("hdd",)
+    pairwise: str = "3d4"
+    clustering: str = "2d"
+
+    @property
+    def needs_color(self) -> bool:
+        return "ihog" in self.descriptors

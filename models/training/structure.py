@@ -1,0 +1,113 @@
+"""Learns step 2's terms for the network's evidence: how good each place is, and the springs."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from clavicle.core.errors import ClavicleError
+from clavicle.core.evidence.assembly import HIDDEN, SEEN, Assembler, distinct_people, place_features
+from clavicle.core.evidence.candidates import Candidates
+from clavicle.core.evidence.network import NetworkEvidence
+from clavicle.core.people import J
+from clavicle.core.skeleton import MIRRORED, NECK, PARENTS
+from clavicle.core.structures import displacement, psi
+from clavicle.models.data.example import GeneratedExample
+
+RIGHT = 0.1  # metres
+MATCH = 0.25  # metres, on average, from the true head and neck
+LEAST_PEOPLE = 20
+# The network already knows much of what the springs know, so they count for this share of their likelihood.
+STIFFNESSES = (0.025, 0.05, 0.1, 0.2, 0.4)
+Lessons = tuple[Candidates, np.ndarray, np.ndarray]  # with the true joints (N, J, 3), and which are visible
+
+
+def train_structure(examples: Iterable[GeneratedExample], network: NetworkEvidence) -> dict[str, np.ndarray]:
+    """The arrays of the model called "structure"."""
+    return learn_structure(*collect(examples, network))
+
+
+def collect(examples: Iterable[GeneratedExample], network: NetworkEvidence) -> Lessons:
+    """Every real person that the network finds."""
+    found, truth, visible = [], [], []
+    for example in examples:
+        people, labels = distinct_people(network(example.frame).candidates), example.labels
+        if len(people) and len(labels):
+            gaps = people.xyz[people.likeliest()][:, None, : NECK + 1] - labels.xyz[:, : NECK + 1]
+            distance = np.linalg.norm(gaps, axis=3).mean(axis=2)
+            real = distance.min(axis=1) < MATCH
+            found.append(people[real])
+            truth.extend(labels.xyz[distance.argmin(axis=1)[real]])
+            visible.extend(labels.visible[distance.argmin(axis=1)[real]])
+    if len(truth) < LEAST_PEOPLE:
+        raise ClavicleError(
+            f"The network finds only {len(truth)} people in these scenes. Ask for more scenes."
+        )
+    columns = (
+        np.concatenate([getattr(people, field.name) for people in found]) for field in fields(Candidates)
+    )
+    return Candidates(*columns), np.array(truth), np.array(visible)
+
+
+def learn_structure(people: Candidates, truth: np.ndarray, visible: np.ndarray) -> dict[str, np.ndarray]:
+    errors = np.linalg.norm(people.xyz - truth[:, :, None], axis=3)
+    features, likeliest = place_features(people), people.likeliest()
+    merit, spread = np.zeros((2, J, features.shape[3]))
+    for joint in np.flatnonzero(np.arange(J) <= MIRRORED):  # left and right share their weights
+        twins = [joint, MIRRORED[joint]]
+        merit[twins] = _fit(features[:, twins], _logistic, errors[:, twins] < RIGHT)
+        units = errors[likeliest][:, twins].clip(max=1) / RIGHT
+        spread[twins] = _fit(features[likeliest][:, twins], _exponential, units)
+    spread[:, 0] += np.log(RIGHT)
+    anchors, weights, bias = _springs(people.xyz[(*likeliest[:2], errors.argmin(axis=2))], visible)
+
+    def model(stiffness: float) -> dict[str, np.ndarray]:
+        springs = {"anchors": anchors, "weights": stiffness * weights, "bias": stiffness * bias}
+        return {"merit": merit, "spread": spread} | springs
+
+    def joints_right(stiffness: float) -> int:
+        assembler = Assembler(model(stiffness))
+        xyz = np.concatenate([assembler(people[[row]]).xyz for row in range(len(people))])
+        return int((np.linalg.norm(xyz - truth, axis=2) < RIGHT).sum())
+
+    return model(max(STIFFNESSES, key=joints_right))
+
+
+def _logistic(logit: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.logaddexp(0, logit) - right * logit, expit(logit) - right
+
+
+def _exponential(log_mean: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    ratio = value * np.exp(-log_mean)
+    return log_mean + ratio, 1 - ratio
+
+
+def _fit(features: np.ndarray, loss: Callable, targets: np.ndarray) -> np.ndarray:
+    """A linear model's weights, given a loss that returns its values and their slopes."""
+    features, targets = features.reshape(targets.size, -1), targets.ravel()
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        values, slopes = loss(features @ weights, targets)
+        return values.sum() + 0.1 * weights @ weights, slopes @ features + 0.2 * weights
+
+    return minimize(objective, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B").x
+
+
+def _springs(xyz: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """ψ4's anchors, weights and co-occurrence biases, by maximum likelihood, from poses (N, J, 3)."""
+    anchors, weights, bias = np.zeros((J, 2, 6)), np.zeros((J, 2, 1, 5)), np.zeros((J, 2, 2))
+    uv, types = xyz[..., :2] / xyz[..., 2:], np.where(visible, SEEN, HIDDEN)
+    for joint in np.flatnonzero(PARENTS >= 0):
+        parent = PARENTS[joint]
+        steps = displacement(uv[:, joint] - uv[:, parent], xyz[:, joint] - xyz[:, parent], xyz[:, parent, 2])
+        for kind in SEEN, HIDDEN:
+            own = steps[types[:, joint] == kind]
+            own = own if len(own) >= LEAST_PEOPLE else steps
+            anchors[joint, kind] = own.mean(axis=0)
+            length, _, across, _, down = psi("3d4", own - anchors[joint, kind]).mean(axis=0)
+            weights[joint, kind, 0] = -1 / length, 0, -0.5 / across, 0, -0.5 / down  # Laplace, two Gaussians
+        pairs = 1 + np.bincount(2 * types[:, joint] + types[:, parent], minlength=4).reshape(2, 2)
+        bias[joint] = np.log(pairs * pairs.sum() / np.outer(pairs.sum(axis=1), pairs.sum(axis=0)))
+    return anchors, weights, bias

@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from clavicle.app.cli import main
+from clavicle.app.labelled import write_labelled
+from clavicle.core.camera import Camera
+from clavicle.models import load_pipeline
+from clavicle.models.evaluation.clavicle import score_clavicle
+from clavicle.models.evaluation.detections import Detections
+from clavicle.models.store import ModelFolder
+from clavicle.models.synthesis import Recipe, generate
+from clavicle.models.training import course
+
+
+def figures(model, examples):
+    pipeline = load_pipeline(model=model)
+    return score_clavicle([(each.labels, Detections.of(pipeline(each.frame))) for each in examples])
+
+
+def test_by_default_it_trains_a_folder_that_tracks(tmp_path):
+    assert main(["train", "--out", str(tmp_path / "model"), "--scenes", "40", "--seed", "7"]) == 0
+    folder = ModelFolder(tmp_path / "model")
+    for part in "forest", "structure", "arms":
+        assert json.loads(folder.read(f"{part}.json")) == {"seed": 7, "mocap": False, "scenes": 40}
+        assert folder.read(f"{part}.npz") != ModelFolder().read(f"{part}.npz")
+    assert figures(folder.path, map(generate, range(3_000_000, 3_000_015)))["pck"] > 75
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_an_interrupted_run_leaves_no_model_and_skips_what_it_finished(tmp_path, monkeypatch, capsys):
+    taught, out = [], tmp_path / "model"
+
+    def teach(_, part):
+        taught.append(part)
+        if taught == ["forest", "structure"]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(course._Course, "teach", teach)
+    assert main(["train", "--out", str(out)]) == 1
+    assert not out.exists()
+    assert main(["train", "--out", str(out), "--seed", "5"]) == 1
+    assert "unfinished run with other options" in capsys.readouterr().err
+    assert main(["train", "--out", str(out)]) == 0
+    assert taught == ["forest", "structure", "structure", "arms"]
+
+
+def test_nothing_is_replaced_unasked(tmp_path, capsys):
+    ModelFolder().copy_to(tmp_path / "model")
+    assert main(["train", "--out", str(tmp_path / "model")]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert main(["train", "--out", str(tmp_path), "--overwrite"]) == 1
+    assert "not a model folder" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("words", [["trees"], ["forest", "--data", "labels"]])
+def test_wrong_usage(tmp_path, words):
+    with pytest.raises(SystemExit) as stop:
+        main(["train", *words, "--out", str(tmp_path / "model")])
+    assert stop.value.code == 2
+
+
+def test_fine_tuning_on_a_labelled_folder_gains_on_a_shifted_sensor(tmp_path, training_clock):
+    recipe = Recipe(Camera(320, 240, 269, 269, 159.5, 119.5), theatre=0, overhead=0, still_life=0, people=3)
+
+    def shifted(seed):
+        """A sensor that reads 15 cm short, and sees nothing of the background."""
+        example = generate(seed, recipe)
+        example.frame.depth[:] = (example.frame.depth.clip(min=150) - 150) * (example.owner > 0)
+        return example
+
+    write_labelled(tmp_path / "ward", map(shifted, range(4_000_000, 4_000_060)))
+    options = ["--out", str(tmp_path / "model"), "--data", str(tmp_path / "ward"), "--scenes", "8"]
+    assert main(["train", "trunk", *options, "--minutes", "0.003"]) == 0
+    assert json.loads((tmp_path / "model/trunk.json").read_text())["labelled_frames"] == 60
+    again = ["--model", str(tmp_path / "model"), "--overwrite", "--minutes", "0.25", "--rate", "0.002"]
+    assert main(["train", "judge", *options, *again]) == 0
+    unseen = [shifted(seed) for seed in range(3_000_000, 3_000_025)]
+    assert figures(tmp_path / "model", unseen)["within_10cm"] > figures(None, unseen)["within_10cm"] + 15
