@@ -13,6 +13,7 @@ from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
 from clavicle.devices import Gap, Recording, SourceInfo, open_source, open_writer
 from clavicle.devices.folder import listing
+from clavicle.devices.folder.reader import FolderArchive
 from clavicle.models.data.coco import LabelFile, Picture, read_labels, write_labels
 from clavicle.models.data.dataset import Dataset, Item
 from clavicle.models.data.example import Example
@@ -34,7 +35,8 @@ class Shoot:
 
     def frames(self) -> list[int]:
         """Each picture's place among the folder's frames."""
-        names = listing.frames(listing.pictures(self.depth_folder() or self.folder))
+        present = listing.pictures(self.depth_folder() or self.folder)
+        names = FolderArchive(self.folder, None).names if present else []
         frames = listing.same_frames([picture.name.name for picture in self.pictures], names).tolist()
         for picture, frame in zip(self.pictures, frames, strict=True):
             if frame < 0:

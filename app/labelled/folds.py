@@ -14,10 +14,10 @@ from clavicle.models import load_pipeline
 from clavicle.models.data.dataset import Dataset
 from clavicle.models.evaluation.detections import Detections, Figures
 from clavicle.models.store import MANIFEST, ModelFolder
-from clavicle.models.training.course import train
+from clavicle.models.training.course import NETWORK, train
 from clavicle.models.training.plan import Plan
 
-TRAINED_PART = {"default": "network", "paper": "templates"}
+TRAINED_PARTS = {"default": list(NETWORK), "paper": ["templates"]}
 RECORD = "folds.json"
 
 
@@ -36,7 +36,7 @@ def cross_validate(dataset: Dataset, method: str, plan: Plan, protocol: str, out
         model = out / f"fold-{number}"
         if not (model / MANIFEST).exists():
             say(f"Fold {number} of {len(days)}: training on {counted(len(others), 'frame')}, not day {day}.")
-            train([TRAINED_PART[method]], plan, others, model)
+            train(TRAINED_PARTS[method], plan, others, model)
         pipeline = load_pipeline(method, model)
         pairs = [(example.labels, Detections.of(pipeline(example.frame))) for example in left_out]
         figures[day] = score(protocol, [Paired(day, pairs)])

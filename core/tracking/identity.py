@@ -14,7 +14,9 @@ SETTLED = 3  # sightings after which a track is no longer suspected of being a p
 PHANTOM_MEMORY = 0.5  # seconds
 PHANTOM_ODDS = -2.0  # log odds against a track that has been seen once
 
-CHEST_ERROR = 0.11  # metres on each axis
+CHEST_ERROR = 0.07  # metres on each axis
+DEPTH_DOUBT = 35.0  # per metre: times a chest's squared spread, how wrong its depth may be
+TAIL = 6.0  # degrees of freedom
 WANDER = 0.4  # metres a second by which a person strays from a straight walk, on each axis
 UNKNOWN_SPEED = 1.0  # the same, for someone seen only once
 TRAVEL_TIME = 0.25  # seconds over which velocity is averaged
@@ -29,18 +31,30 @@ EXIT_GRACE = 0.25  # seconds
 
 
 @numba.njit(cache=True, nogil=True)
-def chests(xyz: np.ndarray) -> np.ndarray:
-    """The mean (N, 3) of head, neck and shoulders, of joints (N, 14, 3). It ignores left and right."""
-    result = np.zeros((len(xyz), 3))
+def chests(xyz: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """The mean place and spread (N, 4) of head, neck and shoulders, which ignores left and right."""
+    result = np.zeros((len(xyz), 4))
     for person in range(len(xyz)):
-        for axis in range(3):
-            total, count = 0.0, 0
-            for joint in range(RIGHT_SHOULDER + 1):
-                if not math.isnan(xyz[person, joint, axis]):
-                    total += xyz[person, joint, axis]
-                    count += 1
-            result[person, axis] = total / max(count, 1)
+        count = 0
+        for joint in range(RIGHT_SHOULDER + 1):
+            if not math.isnan(xyz[person, joint, 0]):
+                count += 1
+                for i in range(4):
+                    value = xyz[person, joint, i] if i < 3 else spread[person, joint]
+                    result[person, i] += (value - result[person, i]) / count
     return result
+
+
+@numba.njit(cache=True, nogil=True)
+def _depth_doubt(chest: np.ndarray) -> float:
+    """The extra variance of a chest (4,) along the line of sight. It may have been put on what hides it."""
+    return (DEPTH_DOUBT * chest[3] ** 2) ** 2
+
+
+@numba.njit(cache=True, nogil=True)
+def _stray(track: np.record) -> float:
+    """The variance, on each axis, of where a track's person has gone since they were seen."""
+    return ((WANDER if track.sightings > 1 else UNKNOWN_SPEED) * track.unseen) ** 2 / (1 + track.unseen)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -71,20 +85,20 @@ def age(tracks: np.ndarray, seconds: float, view: np.ndarray) -> np.ndarray:
 
 @numba.njit(cache=True, nogil=True)
 def _log_density(track: np.record, chest: np.ndarray) -> float:
-    """Of finding a track's person here: a Gaussian that stretches along their way as they stay unseen."""
-    seconds, speed = track.unseen, math.sqrt(dot(track.travel, track.travel)) + 1e-9
-    doubt = 0.5 * min(1.0, seconds / KEEPS_GOING)
-    along = squared = 0.0
+    """Of finding a track's person here: a ball, stretched along their way and along the line of sight."""
+    doubt = 0.5 * min(1.0, track.unseen / KEEPS_GOING)
+    sight_scale = math.sqrt((_depth_doubt(chest) + track.depth_doubt) / dot(chest, chest))
+    miss, way, ray = np.empty(3), np.empty(3), np.empty(3)
     for axis in range(3):
-        miss = chest[axis] - track.chest[axis] - (1 - doubt) * seconds * track.travel[axis]
-        along += miss * track.travel[axis] / speed
-        squared += miss * miss
-    stray = (WANDER if track.sightings > 1 else UNKNOWN_SPEED) * seconds / math.sqrt(1 + seconds)
-    sideways = CHEST_ERROR**2 + stray**2
-    lengthways = sideways + (doubt * seconds * speed) ** 2
-    surprise = (squared - along**2) / sideways + along**2 / lengthways
-    # Student's t with six degrees of freedom, since estimates sometimes jump.
-    return -4.5 * math.log1p(surprise / 6) - math.log(sideways * math.sqrt(lengthways)) - 2.65
+        miss[axis] = chest[axis] - track.chest[axis] - (1 - doubt) * track.unseen * track.travel[axis]
+        way[axis], ray[axis] = doubt * track.unseen * track.travel[axis], sight_scale * chest[axis]
+    # The covariance is ball + way way' + ray ray', inverted by Woodbury's identity.
+    ball = CHEST_ERROR**2 + chest[3] ** 2 / 2 + _stray(track)
+    ww, wr, rr = ball + dot(way, way), dot(way, ray), ball + dot(ray, ray)
+    mw, mr, determinant = dot(miss, way), dot(miss, ray), ww * rr - wr * wr
+    surprise = (dot(miss, miss) - (mw * mw * rr - 2 * mw * mr * wr + mr * mr * ww) / determinant) / ball
+    # Student's t, since estimates sometimes jump.
+    return -(TAIL + 3) / 2 * math.log1p(surprise / TAIL) - math.log(ball * determinant) / 2 - 2.65
 
 
 @numba.njit(cache=True, nogil=True)
@@ -124,13 +138,18 @@ def match_odds(
 
 @numba.njit(cache=True, nogil=True)
 def sight(track: np.record, chest: np.ndarray) -> None:
-    """Record that a track's person has been seen here."""
-    if track.sightings:
-        share = max(1 - math.exp(-track.unseen / TRAVEL_TIME), min(track.unseen / 0.1, 1) / track.sightings)
-        for axis in range(3):
-            step = (chest[axis] - track.chest[axis]) / track.unseen
-            track.travel[axis] += share * (step - track.travel[axis])
+    """Record that a track's person has been seen here, heeding a doubtful depth only in part."""
+    seconds, doubt = track.unseen, _depth_doubt(chest)
+    known = track.depth_doubt + _stray(track) + CHEST_ERROR**2 if track.sightings else math.inf
+    ignored = doubt / (doubt + known)
+    nearer = dot(chest, chest) - dot(track.chest, chest) - min(seconds, TRAVEL_TIME) * dot(track.travel, chest)
+    scale = 1 - ignored * nearer / dot(chest, chest)
     for axis in range(3):
-        track.chest[axis] = chest[axis]
+        if track.sightings:
+            share = max(1 - math.exp(-seconds / TRAVEL_TIME), min(seconds / 0.1, 1) / track.sightings)
+            step = (scale * chest[axis] - track.chest[axis]) / seconds
+            track.travel[axis] += share * (step - track.travel[axis])
+        track.chest[axis] = scale * chest[axis]
+    track.depth_doubt = (1 - ignored) * doubt
     track.sightings += 1
     track.unseen = 0.0

@@ -13,6 +13,7 @@ TRACK = np.dtype(
         ("sightings", np.int64),
         ("unseen", np.float64),  # seconds since the last sighting
         ("chest", np.float64, (3,)),  # where the person was then
+        ("depth_doubt", np.float64),  # the variance of that along the line of sight
         ("travel", np.float64, (3,)),  # their velocity, in metres a second
         ("across", np.float64, (3,)),  # from their right side to their left
         ("side_votes", np.float64),  # seconds of evidence that their sides have the right names

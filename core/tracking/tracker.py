@@ -52,7 +52,7 @@ class Tracker:
             return People.nobody()
         xyz, spread = np.array(poses.xyz, float, order="C"), np.array(poses.spread, float, order="C")
         visible = np.array(poses.visible, bool, order="C")
-        chest = chests(xyz)
+        chest = chests(xyz, spread)
         rows = self._assign(match_odds(self._tracks, chest, xyz, visible, view))
         strength = (2.0 * self.smoothing) ** 3
         ids, smoothed = _follow(self._tracks, rows, chest, xyz, spread, visible, strength)
