@@ -11,12 +11,13 @@ from clavicle.core.tracking.track import distance, dot
 
 MEMORY = 3.0  # seconds for which a hidden person is remembered
 SETTLED = 3  # sightings after which a track is no longer suspected of being a phantom
-PHANTOM_MEMORY = 0.5  # seconds
+PHANTOM_MEMORY = 1.5  # seconds
 PHANTOM_ODDS = -2.0  # log odds against a track that has been seen once
 
 CHEST_ERROR = 0.07  # metres on each axis
-DEPTH_DOUBT = 35.0  # per metre: times a chest's squared spread, how wrong its depth may be
-TAIL = 6.0  # degrees of freedom
+SURE_CHEST = 0.09  # metres of spread, beyond which a chest's depth may be wrong
+DEPTH_DOUBT = 8.0  # by this many times the excess
+TAIL = 20.0  # degrees of freedom
 WANDER = 0.4  # metres a second by which a person strays from a straight walk, on each axis
 UNKNOWN_SPEED = 1.0  # the same, for someone seen only once
 TRAVEL_TIME = 0.25  # seconds over which velocity is averaged
@@ -24,7 +25,8 @@ KEEPS_GOING = 1.5  # seconds after which a hidden walker is as likely to have st
 SIZE_ERROR = 0.07  # of one frame's estimate of a person's size, as a share
 
 # Log densities, per cubic metre, of a newcomer. Most come in at the edge of the view.
-NEWCOMER, NEWCOMER_AT_EDGE = -8.0, -4.5
+NEWCOMER = -8.0
+NEWCOMER_AT_EDGE = -4.5
 EDGE = 0.3  # metres
 EXIT_TIME = 0.4  # seconds; someone who was this close to walking out of view and is not seen again has left
 EXIT_GRACE = 0.25  # seconds
@@ -48,7 +50,7 @@ def chests(xyz: np.ndarray, spread: np.ndarray) -> np.ndarray:
 @numba.njit(cache=True, nogil=True)
 def _depth_doubt(chest: np.ndarray) -> float:
     """The extra variance of a chest (4,) along the line of sight. It may have been put on what hides it."""
-    return (DEPTH_DOUBT * chest[3] ** 2) ** 2
+    return (DEPTH_DOUBT * min(max(0.0, chest[3] - SURE_CHEST), 0.15)) ** 2
 
 
 @numba.njit(cache=True, nogil=True)
@@ -140,16 +142,17 @@ def match_odds(
 def sight(track: np.record, chest: np.ndarray) -> None:
     """Record that a track's person has been seen here, heeding a doubtful depth only in part."""
     seconds, doubt = track.unseen, _depth_doubt(chest)
-    known = track.depth_doubt + _stray(track) + CHEST_ERROR**2 if track.sightings else math.inf
-    ignored = doubt / (doubt + known)
-    nearer = dot(chest, chest) - dot(track.chest, chest) - min(seconds, TRAVEL_TIME) * dot(track.travel, chest)
-    scale = 1 - ignored * nearer / dot(chest, chest)
+    # A surprise in depth is shared between this estimate's error, the last one's, and real motion.
+    total = doubt + track.depth_doubt + _stray(track) + CHEST_ERROR**2 if track.sightings else math.inf
+    expected = dot(track.chest, chest) + min(seconds, TRAVEL_TIME) * dot(track.travel, chest)
+    surprise = (1 - expected / dot(chest, chest)) / total
     for axis in range(3):
+        place = chest[axis] * (1 - surprise * doubt)
         if track.sightings:
             share = max(1 - math.exp(-seconds / TRAVEL_TIME), min(seconds / 0.1, 1) / track.sightings)
-            step = (scale * chest[axis] - track.chest[axis]) / seconds
-            track.travel[axis] += share * (step - track.travel[axis])
-        track.chest[axis] = scale * chest[axis]
-    track.depth_doubt = (1 - ignored) * doubt
+            step = place - track.chest[axis] - chest[axis] * surprise * track.depth_doubt
+            track.travel[axis] += share * (step / seconds - track.travel[axis])
+        track.chest[axis] = place
+    track.depth_doubt = doubt * (1 - doubt / total)
     track.sightings += 1
     track.unseen = 0.0

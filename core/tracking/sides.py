@@ -9,34 +9,40 @@ from clavicle.core.people import J
 from clavicle.core.skeleton import LEFT_HIP, LEFT_SHOULDER, RIGHT_HIP, RIGHT_SHOULDER
 from clavicle.core.tracking.track import dot
 
-TURN_TIME = 0.5  # seconds unseen in which a person may have turned round
-MOST_VOTES = 1.0  # seconds of contrary estimates that overturn the longest agreement
-FOLLOW_TIME = 0.06  # seconds over which the direction of the shoulders is averaged
-REVERSED = -0.2  # cosine of the turn beyond which an estimate has its sides swapped
+TURN_RATE = 2.0  # radians a second by which a heading may change
+HEADING_ERROR = 0.3  # radians
+MOST_ODDS = 8.0  # the log odds to which the longest agreement rises
+EVEN_SPREAD = 0.1  # metres of spread at which shoulders say nothing about their sides
+SHARPNESS = 4.0  # log odds that the sides are right, for each e-fold less spread
+SAME_MISTAKE = 0.15  # seconds for which estimates tend to repeat a mistake, and so count as one
 
 
 @numba.njit(cache=True, nogil=True)
-def is_swapped(track: np.record, xyz: np.ndarray) -> bool:
+def is_swapped(track: np.record, xyz: np.ndarray, spread: np.ndarray) -> bool:
     """Whether an estimate (14, 3) has its left and right the wrong way round.
 
-    No one turns round between two frames, so an estimate that does is outvoted by those before it.
-    If such estimates persist, it was the track that was wrong, and it starts afresh.
+    No one turns round between two frames, so the earlier estimates vouch for the naming that continues
+    theirs. The new one vouches for its own, the more the surer it is. If it wins against the track,
+    smoothing starts afresh.
     """
     across = np.zeros(3)
     for left, right in ((LEFT_SHOULDER, RIGHT_SHOULDER), (LEFT_HIP, RIGHT_HIP)):
         if not math.isnan(xyz[left, 0] + xyz[right, 0]):
             for axis in range(3):
                 across[axis] += xyz[left, axis] - xyz[right, axis]
-    if track.sightings == 0 or track.unseen > TURN_TIME:
-        track.side_votes = 0.0
-    widths = math.sqrt(dot(across, across) * dot(track.across, track.across))
-    swapped = dot(across, track.across) < REVERSED * widths
-    track.side_votes = min(track.side_votes + (-track.unseen if swapped else track.unseen), MOST_VOTES)
-    share = 1 - math.exp(-track.unseen / FOLLOW_TIME) if track.sightings else 1.0
-    if track.side_votes < 0:
-        swapped, share, track.side_votes = False, 1.0, 0.0
+    cosine = dot(across, track.across) / math.sqrt(
+        dot(across, across) * dot(track.across, track.across) + 1e-12
+    )
+    continuity = 2 * abs(cosine) / (HEADING_ERROR**2 + (TURN_RATE * track.unseen) ** 2)
+    odds = math.copysign(min(track.side_odds, continuity, MOST_ODDS), cosine)
+    doubt = (spread[LEFT_SHOULDER] + spread[RIGHT_SHOULDER]) / 2
+    own = SHARPNESS * math.log(EVEN_SPREAD / (doubt + 0.005)) if doubt < EVEN_SPREAD else 0.0
+    odds += max(own, 0.3) * (min(track.unseen / SAME_MISTAKE, 1.0) if track.sightings else 0.5)
+    swapped = odds < 0
+    if cosine < 0 and not swapped:
         for joint in range(J):
             track.position[joint, 0] = math.nan
+    track.side_odds = abs(odds)
     for axis in range(3):
-        track.across[axis] += share * ((-across[axis] if swapped else across[axis]) - track.across[axis])
+        track.across[axis] = -across[axis] if swapped else across[axis]
     return swapped

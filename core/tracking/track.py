@@ -16,7 +16,7 @@ TRACK = np.dtype(
         ("depth_doubt", np.float64),  # the variance of that along the line of sight
         ("travel", np.float64, (3,)),  # their velocity, in metres a second
         ("across", np.float64, (3,)),  # from their right side to their left
-        ("side_votes", np.float64),  # seconds of evidence that their sides have the right names
+        ("side_odds", np.float64),  # log odds that their sides have the right names
         ("length", np.float64, (J,)),  # of the bone that ends in each joint
         ("length_weight", np.float64, (J,)),  # the evidence for that length; 0 for none
         ("position", np.float64, (J, 3)),  # smoothed; NaN for a joint with no estimate

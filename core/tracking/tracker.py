@@ -98,7 +98,7 @@ def _follow(
     for person in range(len(rows)):
         track = tracks[rows[person]]
         joints, errors, seen = xyz[person], spread[person], visible[person]
-        if is_swapped(track, joints):
+        if is_swapped(track, joints, errors):
             for joint in range(J):
                 twin = MIRRORED[joint]
                 if twin > joint:
