@@ -8,7 +8,7 @@ from clavicle.core.skeleton import LEFT_ELBOW, MIRRORED, PARENTS
 from clavicle.core.tracking.track import distance
 
 MOST_WEIGHT = 1e5  # per square metre: a few seconds of good estimates, so that a bad start fades
-STRETCH = 0.04  # metres by which a limb's estimate may differ from its length with nothing wrong
+STRETCH = 0.015  # metres by which a limb's estimate may differ from its length with nothing wrong
 
 
 @numba.njit(cache=True, nogil=True)

@@ -9,14 +9,14 @@ from clavicle.core.people import J
 from clavicle.core.tracking.track import dot
 
 STALE = 0.5  # seconds unseen after which a joint starts afresh
-NOISE_FLOOR = 0.008  # metres on each axis
-NOISE_SHARE = 0.3  # of a joint's expected error that changes from frame to frame, on each axis
+NOISE_FLOOR = 0.007  # metres on each axis
+NOISE_SHARE = 0.9  # of a joint's spread
 MOMENTUM = 0.25  # seconds for which a velocity lasts
-DRIFT_TIME = 0.1  # seconds over which the prediction's error is averaged
-CALM = 0.03  # power of the acceleration of a joint at rest, in m²/s³
-SPEED_GAIN = 0.5  # its growth with the squared speed
-DRIFT_GAIN = 600.0  # and with the squared drift
-OUTLIER = 4.0  # standard deviations beyond which a measurement counts for less
+DRIFT_TIME = 0.04  # seconds over which the prediction's error is averaged
+CALM = 0.01  # power of the acceleration of a joint at rest, in m²/s³
+SPEED_GAIN = 2.0  # its growth with the squared speed
+DRIFT_GAIN = 500.0  # and with the squared drift
+OUTLIER = 10.0  # standard deviations beyond which a measurement counts for less
 
 
 @numba.njit(cache=True, nogil=True)

@@ -20,7 +20,7 @@ def _observe(name, seed, fps=30, noise=0.015):
         labels = labels[rng.permutation(len(labels))]
         scale = np.where(labels.visible, noise, 3 * noise)
         xyz = labels.xyz + rng.normal(size=labels.xyz.shape) * scale[..., None]
-        frames.append((example.frame, Poses(np.ones(len(xyz)), xyz, 3 * scale, labels.visible), labels))
+        frames.append((example.frame, Poses(np.ones(len(xyz)), xyz, 1.6 * scale, labels.visible), labels))
     return frames
 
 
