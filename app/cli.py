@@ -84,4 +84,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"clavicle: {error}. Check the path, its permissions and the free space.")
     except KeyboardInterrupt:
         say("clavicle: interrupted before the end.")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        say(
+            f"clavicle: unexpected {error!r}. This is a fault in Clavicle: please report it, with the "
+            "traceback that the same command gives when PYTHONDEVMODE=1 is set."
+        )
     return 1

@@ -16,6 +16,7 @@ from clavicle.core.skeleton import JOINTS
 
 MAX_BRIDGE = 0.25  # seconds: a longer absence is left as NaN, not interpolated
 SAME_TIME = 1e-4  # seconds
+MAX_SAMPLES = 10**8  # for one person: 38 days at 30 a second
 BLOCK = 4096  # samples made at once
 
 
@@ -40,6 +41,8 @@ class _Track:
         times, markers = np.concatenate([self._last[0], times]), np.concatenate([self._last[1], markers])
         self._last = times[-1:].copy(), markers[-1:].copy()
         total = int((times[-1] - self._start + SAME_TIME / 2) * self._rate) + 1
+        if total > MAX_SAMPLES:
+            raise ClavicleError(f"A track needs over {MAX_SAMPLES:,} samples. Use --end, or a lower --rate.")
         with self._scratch.open("ab") as file:
             while self._count < total:
                 samples = np.arange(self._count, min(total, self._count + BLOCK))

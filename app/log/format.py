@@ -25,10 +25,10 @@ def utc_text(moment: datetime | float) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def utc_seconds(text: str | float | None) -> float:
+def utc_seconds(text: str | None) -> float:
     """Seconds since 1970 from ISO 8601, which is UTC unless it says otherwise; NaN for None."""
-    if not isinstance(text, str):
-        return float("nan" if text is None else text)
+    if text is None:
+        return float("nan")
     moment = datetime.fromisoformat(text)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 

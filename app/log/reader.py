@@ -21,6 +21,7 @@ from clavicle.core.people import People
 from clavicle.core.skeleton import JOINTS
 
 MAX_LINE = 2**22  # bytes: room for thousands of people
+MAX_FPS, MAX_TIME = 1e6, 1e10  # beyond any camera, and within what dates and videos can hold
 MALFORMED = (AttributeError, KeyError, OverflowError, TypeError, ValueError)
 
 
@@ -69,8 +70,9 @@ class LogReader:
             self.camera = Camera(int(camera.pop("width")), int(camera.pop("height")), **camera)
             names = list(self.header["joints"])
             utc_seconds(self.header.get("captured"))
-            if not float(self.header.get("fps") or 1) > 0:
-                raise ValueError("the frame rate is negative")
+            list(self.header.get("assumed") or ())
+            if not 0 < float(self.header.get("fps") or 1) <= MAX_FPS:
+                raise ValueError("the frame rate is out of range")
         except MALFORMED as error:
             raise self._damaged(1, _explain(error)) from error
         self._joint_count = len(names)
@@ -84,8 +86,8 @@ class LogReader:
                 if "people" in record:
                     utc = utc_seconds(record.get("utc"))
                     index, time, ms = int(record["frame"]), float(record["time"]), record.get("ms", np.nan)
-                    if not before <= time < np.inf:
-                        raise ValueError("its time goes back")
+                    if not before <= time < MAX_TIME:
+                        raise ValueError("its time goes back" if time < before else "its time is absurd")
                     before = time
                     yield LogFrame(index, time, float(ms), utc, room, list(record["people"]), number, self)
                 elif record.get("event") == "room":

@@ -36,8 +36,12 @@ def head_count_chart(summary: Summary) -> str:
     axes = figure.subplots()
     axes.fill_between(times, steps(most, most), color=SHADE, linewidth=0, label="most")
     axes.plot(times, steps(mean, mean), color=INK, label="mean")
-    if (most != mean).any():
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderpad=0)
+    breaks = np.flatnonzero(paused[:-1])
+    if len(breaks):
+        spans = np.column_stack([ends[breaks], starts[breaks + 1] - ends[breaks]]) / length
+        axes.broken_barh(spans.tolist(), (0, most.max() + 2), color="#e4e4e4", label="no frames")
+    if len(breaks) or (most != mean).any():
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderpad=0)
     axes.set(xlabel=f"Time ({unit})", ylabel="People", ylim=(0, most.max() * 1.05 + 0.5))
     axes.set_xlim(starts[0] / length, ends[-1] / length)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -57,7 +57,7 @@ def _row(person: int, track: Track, fps: float) -> str:
 
 def _cautions(summary: Summary) -> Iterable[str]:
     if lost := summary.gaps["lost"]:
-        yield f"The camera was lost {counted(lost, 'time')}. The head count is blank there."
+        yield f"The camera was lost {counted(lost, 'time')}. The head count is grey there."
     for reason in ("dropped", "damaged"):
         if frames := summary.gaps[reason]:
             yield f"{counted(frames, 'frame was', 'frames were')} {reason}."

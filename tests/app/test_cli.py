@@ -107,6 +107,14 @@ def test_a_bad_file_gets_one_message(command, tmp_path, content):
     assert not (tmp_path / "out.jsonl").exists()
 
 
+@pytest.mark.skipif(sys.flags.dev_mode, reason="Python's development mode shows the traceback")
+def test_a_fault_of_our_own_gets_one_message_and_closes_the_log(command, wall, wall_pipeline, monkeypatch):
+    monkeypatch.setattr(type(wall_pipeline), "estimate", lambda *_: 1 / 0)
+    done = command(wall, "--no-gui", "--log", "-")
+    assert done.status == 1 and "ZeroDivisionError" in done.err and done.err.count("\n") == 1
+    assert json.loads(done.out.splitlines()[-1])["reason"] == "stopped"
+
+
 def test_the_demo_never_stands_in_without_a_window(command, monkeypatch):
     monkeypatch.setattr("clavicle.devices.first_camera", lambda: None)
     done = command("--no-gui", "--log", "-")

@@ -81,7 +81,7 @@ def test_a_reader_that_leaves_ends_the_run_quietly(spawn):
     process = spawn("demo", "--no-gui", "--loop", "--log", "-")
     assert json.loads(process.stdout.readline())["format"] == "clavicle-log"
     process.stdout.close()
-    assert "Traceback" not in process.stderr.read()
+    assert process.stderr.read().replace(NOTICE, "").strip() == ""
     assert process.wait() == 0
 
 

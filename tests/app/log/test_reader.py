@@ -113,6 +113,8 @@ def test_joints_come_from_the_header_and_the_unknown_is_ignored(path, log_lines)
         (lambda lines: lines[4]["people"][0]["xy"].pop(), "Line 5 .*14 joints"),
         (lambda lines: lines[4]["people"][0]["xyz"][0].pop(), "Line 5 .*3 coordinates"),
         (lambda lines: lines[4].update(time=0.05), "Line 5 .*time goes back"),
+        (lambda lines: lines[4].update(time=1e15), "Line 5 .*absurd"),
+        (lambda lines: lines[4].update(utc="noon"), "Line 5 .*noon"),
         (lambda lines: lines.append(lines[0] | {"run": "other"}), "second run from line 7"),
     ],
 )
