@@ -48,8 +48,8 @@ class OscSender:
         except (OSError, UnicodeError) as error:
             raise ClavicleError(f"Cannot find the OSC host {host}. Check its name or address.") from error
         # IPv4 first: "localhost" also names ::1, where few patches listen.
-        family, _, _, _, self._address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-        self._socket = socket.socket(family, socket.SOCK_DGRAM)
+        chosen = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        self._socket, self._address = socket.socket(chosen[0], socket.SOCK_DGRAM), chosen[4]
         self._socket.setblocking(False)
         self._ids = [0] * min(slots or SLOTS, MAX_SLOTS)  # who holds each slot; 0 for nobody
         self._summary = Bundle({"/clavicle/frame": "i", "/clavicle/count": "i", "/clavicle/time": "f"})
