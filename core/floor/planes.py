@@ -8,6 +8,7 @@ import math
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core.frame import Frame
 
@@ -67,7 +68,7 @@ def _sample(z: np.ndarray, left: float, top: float, dx: float, dy: float) -> tup
     return points[:p], patches[:q]
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _lies_on(patches: np.ndarray, q: int, plane: np.ndarray, slack: float) -> bool:
     height = plane[0] * patches[q, 0] + plane[1] * patches[q, 1] + plane[2] * patches[q, 2] + plane[3]
     cosine = plane[0] * patches[q, 3] + plane[1] * patches[q, 4] + plane[2] * patches[q, 5]
@@ -93,7 +94,7 @@ def beneath(points: np.ndarray, plane: np.ndarray) -> int:
     return count
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@register_jitable(error_model="numpy")
 def _refit(patches: np.ndarray, plane: np.ndarray, slack: float, stride: int) -> float:
     """Fit a plane, in place, to the patches on it. Their normals decide what their places leave open.
 

@@ -4,6 +4,7 @@ import math
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core.people import J
 from clavicle.core.skeleton import PARENTS, RIGHT_SHOULDER, UPPER_BODY
@@ -47,19 +48,19 @@ def chests(xyz: np.ndarray, spread: np.ndarray) -> np.ndarray:
     return result
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _depth_doubt(chest: np.ndarray) -> float:
     """The extra variance of a chest (4,) along the line of sight. It may have been put on what hides it."""
     return (DEPTH_DOUBT * min(max(0.0, chest[3] - SURE_CHEST), 0.15)) ** 2
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _stray(track: np.record) -> float:
     """The variance, on each axis, of where a track's person has gone since they were seen."""
     return ((WANDER if track.sightings > 1 else UNKNOWN_SPEED) * track.unseen) ** 2 / (1 + track.unseen)
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _clearance(x: float, y: float, z: float, view: np.ndarray) -> float:
     """How far inside the view a point is, in metres. `view` is x / z and y / z at the image's edges."""
     return min(x - view[0] * z, view[1] * z - x, y - view[2] * z, view[3] * z - y)
@@ -85,7 +86,7 @@ def age(tracks: np.ndarray, seconds: float, view: np.ndarray) -> np.ndarray:
     return alive
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _log_density(track: np.record, chest: np.ndarray) -> float:
     """Of finding a track's person here: a ball, stretched along their way and along the line of sight."""
     doubt = 0.5 * min(1.0, track.unseen / KEEPS_GOING)
@@ -103,7 +104,7 @@ def _log_density(track: np.record, chest: np.ndarray) -> float:
     return -(TAIL + 3) / 2 * math.log1p(surprise / TAIL) - math.log(ball * determinant) / 2 - 2.65
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _size_odds(track: np.record, xyz: np.ndarray, visible: np.ndarray) -> float:
     """Log odds, never positive, from how the visible bones compare with the track's learned ones."""
     seen = learned = 0.0
@@ -138,7 +139,7 @@ def match_odds(
     return odds
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def sight(track: np.record, chest: np.ndarray) -> None:
     """Record that a track's person has been seen here, heeding a doubtful depth only in part."""
     seconds, doubt = track.unseen, _depth_doubt(chest)

@@ -1,7 +1,7 @@
 """A person's own limb lengths, learned while they are tracked."""
 
-import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core.people import J
 from clavicle.core.skeleton import LEFT_ELBOW, MIRRORED, PARENTS
@@ -11,7 +11,7 @@ MOST_WEIGHT = 1e5  # per square metre: a few seconds of good estimates, so that 
 STRETCH = 0.015  # metres by which a limb's estimate may differ from its length with nothing wrong
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def learn_lengths(track: np.record, xyz: np.ndarray, spread: np.ndarray, visible: np.ndarray) -> None:
     """Average an estimate's visible bones into the track's. Twin bones share one length."""
     for joint in range(J):
@@ -27,7 +27,7 @@ def learn_lengths(track: np.record, xyz: np.ndarray, spread: np.ndarray, visible
                 track.length[bone], track.length_weight[bone] = mean, min(total, MOST_WEIGHT)
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def apply_lengths(track: np.record, xyz: np.ndarray, spread: np.ndarray) -> None:
     """Draw arms and legs (14, 3) towards their learned lengths, in place. The less sure end moves more."""
     for joint in range(LEFT_ELBOW, J):

@@ -2,8 +2,8 @@
 
 import math
 
-import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core.people import J
 from clavicle.core.skeleton import LEFT_HIP, LEFT_SHOULDER, RIGHT_HIP, RIGHT_SHOULDER
@@ -17,7 +17,7 @@ SHARPNESS = 4.0  # log odds that the sides are right, for each e-fold less sprea
 SAME_MISTAKE = 0.15  # seconds for which estimates tend to repeat a mistake, and so count as one
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def is_swapped(track: np.record, xyz: np.ndarray, spread: np.ndarray) -> bool:
     """Whether an estimate (14, 3) has its left and right the wrong way round.
 

@@ -2,8 +2,8 @@
 
 import math
 
-import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core.people import J
 from clavicle.core.tracking.track import dot
@@ -19,7 +19,7 @@ DRIFT_GAIN = 500.0  # and with the squared drift
 OUTLIER = 10.0  # standard deviations beyond which a measurement counts for less
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def smooth(track: np.record, xyz: np.ndarray, spread: np.ndarray, strength: float) -> None:
     """Move `track.position` on to an estimate (14, 3), whose noise's variance is scaled by `strength`."""
     dt = track.unseen

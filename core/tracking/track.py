@@ -2,8 +2,8 @@
 
 import math
 
-import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core.people import J
 
@@ -27,11 +27,11 @@ TRACK = np.dtype(
 )
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def dot(a: np.ndarray, b: np.ndarray) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def distance(a: np.ndarray, b: np.ndarray) -> float:
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)

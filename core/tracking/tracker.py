@@ -46,28 +46,26 @@ class Tracker:
         if not frame.sequence:
             self.reset()
             return _people(np.arange(1, len(poses) + 1), poses, poses.xyz.copy(), frame.camera)
-        view = _view(frame.camera)
-        self._pass_time(frame.time, view)
+        self._pass_time(frame)
         if not len(poses):
             return People.nobody()
         xyz, spread = np.array(poses.xyz, float, order="C"), np.array(poses.spread, float, order="C")
         visible = np.array(poses.visible, bool, order="C")
         chest = chests(xyz, spread)
-        rows = self._assign(match_odds(self._tracks, chest, xyz, visible, view))
+        rows = self._assign(match_odds(self._tracks, chest, xyz, visible, _view(frame.camera)))
         strength = (2.0 * self.smoothing) ** 3
         ids, smoothed = _follow(self._tracks, rows, chest, xyz, spread, visible, strength)
         return _people(ids, Poses(poses.score, xyz, spread, visible), smoothed, frame.camera)
 
-    def _pass_time(self, time: float, view: np.ndarray) -> None:
+    def _pass_time(self, frame: Frame) -> None:
         """Age the tracks. A clock that stands still or runs back counts as one usual step."""
-        elapsed = time - self._time
-        self._time = time
+        elapsed, self._time = frame.time - self._time, frame.time
         if not elapsed >= SHORTEST_STEP:
             elapsed = self._step
         self._step = min(elapsed, 2 * self._step)
-        alive = age(self._tracks, float(elapsed), view)
-        if not alive.all():
-            self._tracks = self._tracks[alive]
+        if len(self._tracks):
+            alive = age(self._tracks, float(elapsed), _view(frame.camera))
+            self._tracks = self._tracks if alive.all() else self._tracks[alive]
 
     def _assign(self, odds: np.ndarray) -> np.ndarray:
         """The row of each pose's track, given log odds (N, T). Poses that match none get new tracks."""

@@ -24,11 +24,12 @@ def error(xyz, truth):
     return np.linalg.norm(xyz - truth, axis=2)[:, :10].mean()
 
 
-def swapped(frames, when):
+def swapped(frames, when, doubt=3):
+    """The network is usually less sure of an estimate that is the wrong way round."""
+
     def mirror(poses):
-        return Poses(
-            poses.score, poses.xyz[:, MIRRORED], poses.spread[:, MIRRORED], poses.visible[:, MIRRORED]
-        )
+        xyz, spread, visible = (each[:, MIRRORED] for each in (poses.xyz, poses.spread, poses.visible))
+        return Poses(poses.score, xyz, doubt * spread, visible)
 
     return [(frame, mirror(poses) if when(frame.index) else poses, labels) for frame, poses, labels in frames]
 
@@ -73,6 +74,11 @@ def test_sides_hold_through_turns_though_estimates_swap_them(observe, seed, fps)
     smoothed, raw, truth = follow(frames)
     assert not flipped(smoothed, truth).any()
     assert not flipped(raw, truth).any()
+
+
+def test_one_swapped_estimate_is_outvoted_however_sure_it_is(observe):
+    smoothed, _, truth = follow(swapped(observe("turning", 0), lambda index: index % 20 == 19, doubt=1))
+    assert not flipped(smoothed, truth).any()
 
 
 def test_a_track_that_began_the_wrong_way_round_is_put_right(observe):
