@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clavicle.app.commands.values import positive_float, positive_int
+from clavicle.app.commands.values import fraction, positive_float, positive_int
 
 if TYPE_CHECKING:
     from clavicle.models.training.plan import Plan
@@ -23,6 +23,12 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     network.add_argument("--minutes", type=positive_float, help="for each of trunk and judge (default 10)")
     network.add_argument(
         "--rate", type=positive_float, help="the learning rate at the start (default 0.0002)"
+    )
+    network.add_argument(
+        "--overhead",
+        type=fraction,
+        metavar="SHARE",
+        help="of its scenes, seen from the ceiling (default 0.1)",
     )
     network.add_argument("--device", choices=["cpu", "cuda"], help="where to train it (default cpu)")
     templates = parser.add_argument_group("the templates of --method paper")

@@ -27,14 +27,15 @@ from clavicle.models.training.templates import train_templates
 from clavicle.models.training.templates.lazy import Lazy
 
 NETWORK = ("trunk", "judge")
-HARDER: dict[str, Any] = {"theatre": 0.35, "overhead": 0.1}  # the network's share of difficult scenes
-SCENES = {"judge": 4000, "forest": 3000, "structure": 2000, "arms": 3000, "templates": 1000}
+THEATRE = 0.35  # the share of the network's scenes that have a team round a table
+SCENES = {"judge": 20_000, "forest": 3000, "structure": 2000, "arms": 3000, "templates": 1000}
 CALIBRATION_SCENES = 60  # that set the ranges of the trunk's 8-bit tensors
 # Each part has scenes of its own, since it learns from the mistakes of those before it. In millions.
 SEED_OFFSETS = {"forest": 0, "arms": 1, "structure": 2, "templates": 3, "judge": 20, "trunk": 30}
-OPTIONS = dict.fromkeys(NETWORK, ("minutes", "rate", "device")) | {
+OPTIONS = dict.fromkeys(NETWORK, ("overhead", "minutes", "rate", "device")) | {
     "templates": ("descriptors", "pairwise", "clustering")
 }
+PROGRESS = {".done", ".checkpoint", ".lessons"}  # files that are worth keeping
 
 
 def train(
@@ -56,11 +57,7 @@ def train(
 
     work = out.resolve().with_name(f"{out.resolve().name}.unfinished")
     job = json.dumps([parts, asdict(plan), start.hash(), len(own or ())], default=str)
-    if not (work / "job").exists():
-        start.copy_to(work)
-        (work / "job").write_text(job, encoding="utf-8")
-    elif (work / "job").read_text(encoding="utf-8") != job:
-        raise ClavicleError(f"{work} holds an unfinished run with other options. Repeat those, or delete it.")
+    _begin(work, job, start)
     course = _Course(ModelFolder(work), plan, recipe, own)
     for part in parts:
         if not (work / f"{part}.done").exists():
@@ -68,6 +65,19 @@ def train(
             (work / f"{part}.done").touch()
     course.folder.copy_to(out)
     shutil.rmtree(work)
+
+
+def _begin(work: Path, job: str, start: ModelFolder) -> None:
+    """Fill the working folder, unless this job has got somewhere in it."""
+    note = work / "job"
+    if not note.exists():
+        work.mkdir(parents=True)
+    elif any(file.suffix in PROGRESS for file in work.iterdir()):
+        if note.read_text(encoding="utf-8") == job:
+            return
+        raise ClavicleError(f"{work} holds an unfinished run with other options. Repeat those, or delete it.")
+    note.write_text(job, encoding="utf-8")
+    start.copy_to(work)
 
 
 def _check_pytorch(device: str) -> None:
@@ -133,7 +143,8 @@ class _Course:
         folder, plan, seeds = self.folder, self.plan, self._seeds(part)
         own = labelled_samples(self.own, np.random.default_rng(plan.seed)) if self.own else None
         module = with_weights(Trunk() if part == "trunk" else Judge(), folder.arrays(part))
-        job = Schedule(plan.minutes, plan.rate), replace(self.recipe, **HARDER), own, seeds, folder.path
+        recipe = replace(self.recipe, theatre=THEATRE, overhead=plan.overhead)
+        job = Schedule(plan.minutes, plan.rate), recipe, own, seeds, folder.path
         if isinstance(module, Trunk):
             record["samples"] = train_trunk(module, *job, plan.device)
             graph = export_trunk(module, (generate(seed).frame for seed in seeds[:CALIBRATION_SCENES]))

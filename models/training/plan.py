@@ -13,6 +13,7 @@ class Plan:
     scenes: int | None = None  # None for each part's usual number
     seed: int = 10_000_000  # well above the seeds that figures are reported on
     mocap: Path | None = None
+    overhead: float = 0.1
     minutes: float = 10.0
     rate: float = 2e-4
     device: str = "cpu"

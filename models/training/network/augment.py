@@ -30,9 +30,9 @@ def _nearest(z: Tensor) -> Tensor:
 
 
 def augment(depth: Tensor, joints: Tensor, generated: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The arrays of `Samples` to metres (B, 1, HEIGHT, WIDTH), a mask of the people, and their joints."""
+    """The arrays of `Samples` to metres (B, 1, HEIGHT, WIDTH), the mask of negated pixels, and joints."""
     signed, joints = _reframe(depth[:, None] / 1e3, joints)
-    z, mask = signed.abs(), (signed < 0).float()
+    z, mask = signed.abs() * (signed.abs() > 0.01), (signed < 0).float()
     farthest_joint = joints[..., 2:3].nan_to_num(0).amax((1, 2), keepdim=True)
     damaged = _damage(torch.where(z > 0, z, FARTHEST), mask, farthest_joint)
     return torch.where(generated[:, None, None, None], damaged, z), mask, joints

@@ -8,8 +8,8 @@ import torch
 from clavicle.core.evidence.layout import FOCAL
 from clavicle.core.evidence.network import Sketcher
 from clavicle.core.skeleton import NECK, UPPER_BODY
-from clavicle.models.training.network.augment import augment
-from clavicle.models.training.network.loss import Truth
+from clavicle.models.training.network.augment import HEIGHT, WIDTH, augment
+from clavicle.models.training.network.loss import REAL, Truth
 from clavicle.models.training.network.samples import Samples
 
 BATCH = 8
@@ -29,8 +29,8 @@ def draw_lessons(sketcher: Sketcher, samples: Samples, seed: int) -> Lessons:
     torch.manual_seed(seed)
     lessons = []
     for start in range(0, len(samples.depth), BATCH):
-        depths, _, tables = augment(*(torch.from_numpy(column[start : start + BATCH]) for column in samples))
-        for z, table in zip(depths, tables, strict=True):
+        batch = [torch.from_numpy(column[start : start + BATCH]) for column in samples]
+        for z, mask, table, generated in zip(*augment(*batch), batch[2], strict=True):
             truth = Truth(*(column.numpy() for column in Truth.of(table)))
             found = sketcher(np.ascontiguousarray(z[0]))
             metres = np.ones((len(found.depth), 1, 1, 3))  # to a pixel, and to a metre of depth
@@ -42,5 +42,8 @@ def draw_lessons(sketcher: Sketcher, samples: Samples, seed: int) -> Lessons:
             who = gaps.argmin(axis=1)
             miss = (truth.joints[who, :, None] - found.places[..., :3]) * metres
             known = np.dstack([truth.visible, truth.labelled, truth.exact])[who]
-            lessons.append((found.tokens, found.context, miss, known, np.c_[gaps.min(1), truth.counted[who]]))
+            u, v = found.places[:, NECK, 0, :2].astype(int).clip(0, (WIDTH - 1, HEIGHT - 1)).T
+            unposed = (mask[0].numpy()[v, u] > 0) & (gaps.min(1) > REAL) & (not generated)  # perhaps someone
+            columns = found.tokens, found.context, miss, known, np.c_[gaps.min(1), truth.counted[who]]
+            lessons.append([column[~unposed] for column in columns])
     return Lessons(*(np.concatenate(column, dtype=np.float16) for column in zip(*lessons, strict=True)))

@@ -65,6 +65,8 @@ def trunk_loss(maps: Tensor, mask: Tensor, table: Tensor, generated: Tensor) -> 
     necks, nearest = (bumps[:, :, NECK].sqrt() * truth.counted[..., None, None]).max(1, True)
     # A joint that no one in a user's frame has a label for may still be there.
     taught = torch.maximum(generated, truth.labelled.amax(1)[..., None, None])
+    # And nothing is known of a real person who has only a box.
+    known = torch.maximum(torch.maximum(generated, 1 - F.max_pool2d(mask, STRIDE)), (necks > 0.1).float())
     people = truth.counted.sum().clamp(min=1)
 
     # Each cell learns the pose of the person whose neck is nearest.
@@ -79,8 +81,8 @@ def trunk_loss(maps: Tensor, mask: Tensor, table: Tensor, generated: Tensor) -> 
     weight = necks * (necks > 0.4) * labelled
     outline = _entropy(F.pixel_shuffle(maps[:, layout.MASK :], 2), F.avg_pool2d(mask, 2))
     return {
-        "joints": (_focal(maps[:, :J], bumps.amax(1)) * importance * taught).sum() / people / 10,
-        "necks": _focal(maps[:, layout.PERSON, None], necks).sum() / people / 2,
+        "joints": (_focal(maps[:, :J], bumps.amax(1)) * importance * taught * known).sum() / people / 10,
+        "necks": (_focal(maps[:, layout.PERSON, None], necks) * known).sum() / people / 2,
         "poses": 1.5 * _average((across.abs() + down.abs() + deeper.abs() * exact) * importance, weight),
         "visible": 0.5 * _average(_entropy(maps[:, layout.VISIBLE : layout.MASK], visible), weight),
         "mask": 3 * _average(outline, generated),

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from clavicle.core.camera import Camera
 from clavicle.core.evidence.layout import FOCAL, shrink
-from clavicle.core.skeleton import JOINTS, UPPER_BODY
+from clavicle.core.skeleton import JOINTS, NECK, UPPER_BODY
 from clavicle.models.data.example import Example
 from clavicle.models.synthesis.render import FARTHEST, label, render
 from clavicle.models.synthesis.scene import Recipe, compose
@@ -26,11 +26,12 @@ class Samples(NamedTuple):
     Attributes
     ----------
     depth : (K, HEIGHT, WIDTH) int16
-        Millimetres, negated on the pixels of a generated person.
+        Millimetres, negated on the pixels of a generated person, and in the box of a real one who has no
+        pose to learn from. There, -1 stands for no reading.
     joints : (K, MAX_PEOPLE, 14, 5) float32
         u, v, z, 1 if visible, and 1 if z is exact; NaN for a joint that is not labelled.
     generated : (K,) bool
-        The depth is clean, and its sign marks the people.
+        The depth is clean, and everyone in it is fully labelled.
     """
 
     depth: np.ndarray
@@ -75,10 +76,15 @@ def labelled_samples(examples: Iterable[Example], rng: Generator) -> Samples:
     for example in examples:
         metres, camera = shrink(example.frame)
         labels, full = example.labels, example.frame.camera
-        xy = (labels.xy + 0.5) * (camera.width / full.width, camera.height / full.height) - 0.5
+        scale = np.array([camera.width / full.width, camera.height / full.height])
+        xy = (labels.xy + 0.5) * scale - 0.5
         exact = np.isfinite(labels.xyz[..., 2])
         z = np.where(exact, labels.xyz[..., 2], _rough_depths(metres, xy, labels.visible)[:, None])
         millimetres = np.rint(np.minimum(metres, FARTHEST) * 1e3).astype(np.int16)
+        unposed = np.isnan(xy[:, NECK, 0] + z[:, NECK]) | (np.arange(len(labels)) >= MAX_PEOPLE)
+        for box in labels.box[unposed]:
+            (u0, v0), (u1, v1) = (np.array([box[:2], box[:2] + box[2:]]) * scale).clip(min=0).astype(int)
+            millimetres[v0:v1, u0:u1] = -np.abs(millimetres[v0:v1, u0:u1]).clip(min=1)
         spare = np.array([camera.width - WIDTH, camera.height - HEIGHT])
         padded = np.pad(millimetres, ((HEIGHT, HEIGHT), (WIDTH, WIDTH)))
         for _ in range(math.ceil(camera.width / WIDTH) * math.ceil(camera.height / HEIGHT)):

@@ -76,6 +76,20 @@ def test_a_wide_frame_labelled_without_depth_or_legs_still_teaches(trunk, judge)
     assert judge_loss(judge(tokens, context), *truth)["joints"] < -3
 
 
+def test_someone_with_only_a_box_is_not_taught_as_no_one(trunk):
+    example = generate(3_000_001, CROWD)
+    example.labels.xy[:], example.labels.visible[:] = np.nan, False
+    sketcher, penalties, sketches = Sketcher(SHIPPED.read("trunk.onnx")), [], []
+    for labels in example.labels, example.labels[[]]:
+        samples = labelled_samples([replace(example, labels=labels)], np.random.default_rng(0))
+        sketches.append(len(draw_lessons(sketcher, samples, 0).tokens))
+        depth, joints, generated = map(torch.from_numpy, samples)
+        z, mask, joints = augment(depth, joints, generated)
+        penalties.append(trunk_loss(trunk(z)[1], mask, joints, generated)["necks"])
+    assert penalties[0] < 0.1 * penalties[1]
+    assert sketches[0] <= sketches[1] - 2
+
+
 def test_an_interrupted_run_goes_on_from_its_checkpoint(tmp_path, monkeypatch, training_clock):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 1e-9)
     schedule, checkpoint, seen = loop.Schedule(0.05, 0.05), tmp_path / "line.checkpoint", []
