@@ -16,6 +16,7 @@ POSE = 3 * s.UPPER_BODY
 PCA_LIMIT = 3.0  # standard deviations along a component
 SURE = 0.08  # metres; a joint of this spread goes half way to the subspace
 LENGTH_ERROR = 0.025  # metres by which a bone differs from its expected length
+SLIGHT = 2 * LENGTH_ERROR
 SIZE_RANGE, SIZE_ERROR = (0.6, 1.25), 0.07  # of a person, against the average
 TIGHTEST_ELBOW = math.radians(25)  # between the upper arm and the forearm
 OUT_OF_REACH = math.radians(45)  # round the direction across the back, for an upper arm
@@ -91,7 +92,7 @@ def mend_lengths(joints: np.ndarray, spread: np.ndarray, size: float, lengths: n
         line = minus(get(joints, joint), get(joints, parent))
         excess = norm(line) - size * lengths[joint]
         # A doubtful bone is rightly short: its end is the mean of the places where it could be.
-        excess -= min(max(excess, -LENGTH_ERROR - spread[joint] / 2), LENGTH_ERROR)
+        excess -= min(max(excess, -SLIGHT - spread[joint] / 2), SLIGHT)
         outer, inner = spread[joint] * spread[joint], spread[parent] * spread[parent]
         put(joints, joint, step(get(joints, joint), unit(line), -excess * outer / (outer + inner)))
         if parent >= s.LEFT_ELBOW:

@@ -14,7 +14,7 @@ SPAN = ((0.1, 1.1), (-0.1, 1.7))  # the stretch of each bone that pixels pull, i
 HAND = 1.15  # beyond this a pixel counts less, since the hand may be bent
 HAND_WEIGHT = 0.3
 # The errors expected of a pixel and of a bone's length, in metres.
-PIXEL_ERROR, LENGTH_ERROR = 0.06, 0.025
+PIXEL_ERROR, LENGTH_ERROR = 0.05, 0.025
 
 
 @register_jitable

@@ -18,7 +18,7 @@ LIKELY = 0.3  # the probability from which a pixel counts as a bone's
 
 SHOULDER, ELBOW, WRIST = range(3)
 UPPER_ARM, FOREARM = PARTS.index("left_upper_arm"), PARTS.index("left_forearm")
-ARM_THICKNESS = 0.038  # metres from an arm's surface to its axis
+ARM_THICKNESS = 0.04  # metres from an arm's surface to its axis
 COMPLEMENTARY = 0.15  # λ
 
 # A template is a Gaussian field. Its standard deviations, and its centre:

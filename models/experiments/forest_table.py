@@ -41,7 +41,7 @@ CHUNKS = 30
 # The share of each class's samples to train on: about 10 of each part in an image, and 30 of the lower body.
 KEEP = np.array([0.08, 0.04, 0.25, 0.25, 0.38, 0.38, 0.16, 0.16, 0.06])
 
-FIRST = Growth(trees=6, depth=18, reach=1.0, features=160, smallest=20, purity=0.99)
+FIRST = Growth(trees=5, depth=18, reach=1.0, features=200, smallest=20, purity=0.99)
 SECOND = replace(FIRST, depth=22, reach=0.55)
 SINGLE = replace(FIRST, depth=22, reach=0.7)
 

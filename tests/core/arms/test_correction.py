@@ -73,7 +73,7 @@ def test_a_long_forearm_gives_way_at_its_doubtful_end(body, models):
     joints = body.copy()
     joints[s.RIGHT_WRIST] += 1.5 * (body[s.RIGHT_WRIST] - body[s.RIGHT_ELBOW])
     c.mend_lengths(joints, doubting(s.RIGHT_WRIST), 1.0, models[1]["lengths"])
-    np.testing.assert_allclose(joints, body, atol=0.035)
+    np.testing.assert_allclose(joints, body, atol=0.06)
 
 
 @pytest.mark.parametrize("side", [0, 1])
