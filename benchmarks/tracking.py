@@ -133,8 +133,8 @@ def speed():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--films", type=int, default=4, help="of each kind")
-    parser.add_argument("--stills", type=int, default=400, help="for the floor")
+    parser.add_argument("--films", type=int, default=3, help="of each kind")
+    parser.add_argument("--stills", type=int, default=300, help="for the floor")
     parser.add_argument("--seed", type=int, default=2_000_000)
     parser.add_argument("--width", type=int, default=320, help="of the frames, in pixels")
     arguments = parser.parse_args()

@@ -2,7 +2,9 @@
 
 import math
 
+import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from clavicle.core.floor.planes import LEAST_SUPPORT, beneath, find_planes, sample, support
 from clavicle.core.frame import Frame
@@ -17,6 +19,7 @@ PAST_STRAIGHT_DOWN = math.sin(math.radians(12))
 UPRIGHT = math.cos(math.radians(40))  # the most that a torso leans and still shows which way is up
 LOWEST_NECK, HIGHEST_NECK = 0.8, 1.95  # metres above the floor, of someone who sits or stands
 
+REFLECTIONS = 0.04  # the share of a floor's samples that may seem to lie under it
 TABLE_TOP_VIEW = 0.9  # metres; a camera this close above a plane may be looking at a table
 BEYOND_A_TABLE = 1.8  # metres from the camera
 
@@ -46,14 +49,14 @@ class FloorFinder:
             self._wait -= 1
             return self._room
         points, patches = sample(frame, SEQUENCE_SAMPLES if frame.sequence else STILL_SAMPLES)
-        floor = _choose(points, patches, poses)
+        floor = _choose(points, patches, np.ascontiguousarray(poses.xyz, float))
         if self._room is not None and not _contradicted(self._room[2], floor, points, patches):
             self._wait, self._doubts = REVIEW_FRAMES - 1, 0
         elif self._room is not None and self._doubts + 1 < PATIENCE:
             self._doubts += 1
         else:
-            self._room = None if floor is None else room_from_floor(floor)
-            self._wait, self._doubts = REVIEW_FRAMES - 1, 0
+            self._room, self._doubts = None if floor is None else room_from_floor(floor), 0
+            self._wait = REVIEW_FRAMES - 1 if floor is None else 0  # a new floor is checked at once
         return self._room
 
 
@@ -68,51 +71,55 @@ def room_from_floor(floor: np.ndarray) -> np.ndarray:
     return np.array([right, ahead, [x, y, z, height], [0, 0, 0, 1]])
 
 
-def _choose(points: np.ndarray, patches: np.ndarray, poses: Poses) -> np.ndarray | None:
+@numba.njit(cache=True, nogil=True)
+def _choose(points: np.ndarray, patches: np.ndarray, xyz: np.ndarray) -> np.ndarray | None:
     """The plane that could be level, has nothing under it, and has the most people upright on it."""
-    best, best_rank = None, (0, 0)
-    for plane in find_planes(patches):
-        x, y, z, height = plane.tolist()
-        tilted = abs(x) > MOST_ROLL or y > PAST_STRAIGHT_DOWN or z > MOST_LOOKING_UP
-        if tilted or not LOWEST_CAMERA < height < HIGHEST_CAMERA:
+    planes, best, best_rank = find_planes(patches), -1, 0
+    for k in range(len(planes)):
+        plane = planes[k]
+        tilted = abs(plane[0]) > MOST_ROLL or plane[1] > PAST_STRAIGHT_DOWN or plane[2] > MOST_LOOKING_UP
+        if tilted or not LOWEST_CAMERA < plane[3] < HIGHEST_CAMERA:
             continue
-        count = support(patches, plane, 1.0, 1)
-        if count < LEAST_SUPPORT or _is_seen_through(points, plane, count):
+        count, far = support(patches, plane, 1.0, 0.0), support(patches, plane, 1.0, BEYOND_A_TABLE)
+        seen_through = beneath(points, plane) > 2 + REFLECTIONS * count
+        if count < LEAST_SUPPORT or seen_through or (plane[3] < TABLE_TOP_VIEW and far < 3):
             continue
-        if height < TABLE_TOP_VIEW and support(patches[patches[:, 2] > BEYOND_A_TABLE], plane, 1.0, 1) < 3:
-            continue
-        on_it, off_it = _witnesses(poses, plane)
-        if (on_it == 0 and (off_it or y > -STEEP)) or (on_it, count) < best_rank:
-            continue
-        best, best_rank = plane, (on_it, count)
-    return best
+        on_it, off_it = _witnesses(xyz, plane)
+        rank = on_it * len(points) + count
+        if (on_it or not (off_it or plane[1] > -STEEP)) and rank > best_rank:
+            best, best_rank = k, rank
+    return planes[best] if best >= 0 else None
 
 
-def _is_seen_through(points: np.ndarray, plane: np.ndarray, count: int) -> bool:
-    """Whether more lies under a plane, of `count` samples, than reflections in a floor explain."""
-    return beneath(points, plane) > 2 + 0.04 * count
-
-
-def _witnesses(poses: Poses, plane: np.ndarray) -> tuple[int, int]:
+@register_jitable
+def _witnesses(xyz: np.ndarray, plane: np.ndarray) -> tuple[int, int]:
     """Count the people who are upright on a plane, and those who are upright but at the wrong height."""
-    if not len(poses):
-        return 0, 0
-    necks = poses.xyz[:, NECK]
-    torsos = necks - (poses.xyz[:, LEFT_HIP] + poses.xyz[:, RIGHT_HIP]) / 2
-    upright = torsos @ plane[:3] > UPRIGHT * np.sqrt((torsos * torsos).sum(axis=1))
-    heights = (necks @ plane[:3] + plane[3])[upright].tolist()
-    on_it = sum(LOWEST_NECK < height < HIGHEST_NECK for height in heights)
-    return on_it, len(heights) - on_it
+    on_it = off_it = 0
+    for person in range(len(xyz)):
+        height, rise, squared = plane[3], 0.0, 0.0
+        for axis in range(3):
+            neck = xyz[person, NECK, axis]
+            torso = neck - (xyz[person, LEFT_HIP, axis] + xyz[person, RIGHT_HIP, axis]) / 2
+            height, rise, squared = (
+                height + neck * plane[axis],
+                rise + torso * plane[axis],
+                squared + torso * torso,
+            )
+        if rise > UPRIGHT * math.sqrt(squared):
+            fits = LOWEST_NECK < height < HIGHEST_NECK
+            on_it, off_it = on_it + fits, off_it + (not fits)
+    return on_it, off_it
 
 
 def _contradicted(
     held: np.ndarray, floor: np.ndarray | None, points: np.ndarray, patches: np.ndarray
 ) -> bool:
     """Whether the camera has moved. A floor that is merely covered up is not contradicted."""
-    count = support(patches, held, 2.5, 1)  # generously, since a real camera bends a floor by centimetres
+    count = support(patches, held, 2.5, 0.0)  # generously, since a real camera bends a floor by centimetres
+    seen_through = beneath(points, held) > 0.05 * len(points) + count
     if floor is None:
-        return beneath(points, held) > 0.05 * len(points) + count
+        return seen_through
     level, rise = held[:3] @ floor[:3] > 0.999, held[3] - floor[3]
     if level and abs(rise) > 0.3:  # one of the two is furniture, and the lower is the floor
         return rise < 0
-    return count < 0.5 * support(patches, floor, 1.0, 1)
+    return count < 0.5 * support(patches, floor, 1.0, 0.0)

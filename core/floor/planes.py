@@ -76,11 +76,11 @@ def _lies_on(patches: np.ndarray, q: int, plane: np.ndarray, slack: float) -> bo
 
 
 @numba.njit(cache=True, nogil=True)
-def support(patches: np.ndarray, plane: np.ndarray, slack: float, stride: int) -> int:
-    """Count the patches on a plane, among every `stride`th. `slack` scales a tolerance of 3 cm at 3 m."""
+def support(patches: np.ndarray, plane: np.ndarray, slack: float, beyond: float) -> int:
+    """Count the patches on a plane and beyond a depth. `slack` scales a tolerance of 3 cm at 3 m."""
     count = 0
-    for q in range(0, len(patches), stride):
-        count += _lies_on(patches, q, plane, slack)
+    for q in range(len(patches)):
+        count += _lies_on(patches, q, plane, slack) & (patches[q, 2] > beyond)
     return count
 
 
@@ -119,7 +119,7 @@ def _refit(patches: np.ndarray, plane: np.ndarray, slack: float, stride: int) ->
     return (xx * yy - xy * xy) / (xx + yy) - prior * n
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def find_planes(patches: np.ndarray) -> np.ndarray:
     """The main planes (K, 4) among patches (Q, 6), roughly from the largest down."""
     planes, trial = np.empty((MOST_PLANES, 4)), np.empty(4)
@@ -135,7 +135,9 @@ def find_planes(patches: np.ndarray) -> np.ndarray:
             for axis in range(3):
                 trial[axis] = active[q, 3 + axis]
                 trial[3] -= active[q, 3 + axis] * active[q, axis]
-            count = support(active, trial, 2.0, 1 + left // 80)
+            count = 0
+            for other in range(0, left, 1 + left // 80):
+                count += _lies_on(active, other, trial, 2.0)
             if count > best:
                 best = count
                 for i in range(4):

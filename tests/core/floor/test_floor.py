@@ -137,7 +137,7 @@ def test_the_counts_agree_with_numpy():
     points, patches = sample(frame, 2000)
     table = truth[2] - (0, 0, 0, 0.77)
     near = np.abs(patches[:, :3] @ table[:3] + table[3]) < 0.012 + 0.006 * patches[:, 2]
-    assert support(patches, table, 1.0, 1) == (near & (patches[:, 3:] @ table[:3] > 0.9)).sum() > 100
+    assert support(patches, table, 1.0, 0.0) == (near & (patches[:, 3:] @ table[:3] > 0.9)).sum() > 100
     assert (
         beneath(points, table) == (points @ table[:3] + table[3] < -0.05 - 0.025 * points[:, 2]).sum() > 100
     )
