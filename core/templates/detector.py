@@ -13,8 +13,6 @@ from clavicle.core.templates.model import Templates
 from clavicle.core.templates.readout import Readout
 from clavicle.core.templates.search import search
 
-LEAST_CHANCE = 0.3  # of being someone, for a match to be reported
-
 # Metres within which one person's part (a column) leaves no room for another's (a row): a part excludes
 # itself and its twin, and no head lies on someone else's body.
 RADII = np.full((9, 9), -1.0)
@@ -29,12 +27,14 @@ class TemplateDetector(Detector):
     ----------
     threshold : float
         The least score of a match; the lower it is, the less the search can prune.
+    least_chance : float
+        Of being someone, for a match to be reported.
     """
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], least_chance: float = LEAST_CHANCE) -> None:
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.templates = Templates.from_arrays(arrays)
         self.readout = Readout(*(arrays[field.name] for field in fields(Readout)))
-        self.threshold, self.least_chance = float(arrays["threshold"]), least_chance
+        self.threshold, self.least_chance = float(arrays["threshold"]), float(arrays["least_chance"])
 
     def evidence(self, frame: Frame) -> list[tuple[Grid, np.ndarray]]:
         return self.templates.evidence(Pyramid(frame, self.templates.appearance))

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from clavicle.core.templates.grid import BODY, Grid
 from clavicle.core.templates.model import Match, Templates
 
-TILE = 4  # cells: the side of a square of roots that are solved together
+TILE = 16  # cells: the side of a square of roots that are solved together
 MOST_PEOPLE = 20
 
 

@@ -131,4 +131,4 @@ def tight_boxes(
 
 
 if __name__ == "__main__":
-    command(__doc__, run, scenes=(300, "to train on"), test_scenes=(120, "to test on"))
+    command(__doc__, run, scenes=(250, "to train on"), test_scenes=(100, "to test on"))

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from clavicle.core.skeleton import HEAD
-from clavicle.core.templates.detector import LEAST_CHANCE, RADII
+from clavicle.core.templates.detector import RADII
 from clavicle.core.templates.grid import PITCH, Pyramid
 from clavicle.core.templates.model import Templates
 from clavicle.core.templates.readout import JOINT_OF_PART, Readout, cue_count, cues, surface_depths
@@ -18,13 +18,14 @@ from clavicle.models.training.templates.windows import SAME_PERSON, cells_of, jo
 
 FLOOR = -0.6  # the score from which matches are gathered
 EXTRA = 3  # the most matches in a frame, beyond its head count
+PRECISION = 0.9  # the share of reported matches that must be someone
 RIDGE = 10.0
 NEAR = 0.2  # metres: only a part this near to its joint teaches the shift to it
 RADIUS, USUAL_ERROR = 0.06, 0.12  # metres: assumed where the labels say nothing
 
 
 def calibrate(templates: Templates, examples: Iterable[Example]) -> dict[str, np.ndarray]:
-    """The arrays of a `Readout`, and the "threshold" under which no match is worth the search."""
+    """The arrays of a `Readout`, and a `TemplateDetector`'s "threshold" and "least_chance"."""
     rows, errors, seen = [], [], []
     for example in examples:
         pyramid, labels = Pyramid(example.frame, templates.appearance), example.labels
@@ -43,10 +44,20 @@ def calibrate(templates: Templates, examples: Iterable[Example]) -> dict[str, np
             seen.append(visible)
     size = cue_count(*templates.bias.shape)
     known, shape = np.reshape(rows, (-1, size)), (len(rows), len(JOINT_OF_PART))
-    readout = _fit(known, np.reshape(errors, (*shape, 3)), np.reshape(seen, shape))
-    reported = known[expit(known @ readout.person) >= LEAST_CHANCE, 1]
+    moves = np.reshape(errors, (*shape, 3))
+    readout = _fit(known, moves, np.reshape(seen, shape))
+    chance = expit(known @ readout.person)
+    least = least_chance(chance, np.isfinite(moves[:, HEAD, 0]))
+    reported = known[chance >= least, 1]
     threshold = np.quantile(reported, 0.02) if len(reported) > 50 else FLOOR / 2
-    return asdict(readout) | {"threshold": np.array(threshold)}
+    return asdict(readout) | {"threshold": np.array(threshold), "least_chance": np.array(least)}
+
+
+def least_chance(chance: np.ndarray, someone: np.ndarray) -> float:
+    """The lowest cut that gives `PRECISION`, but none under a half; a half too where matches are too few."""
+    order = np.argsort(-chance)
+    precise = np.cumsum(someone[order]) >= PRECISION * np.arange(1, len(order) + 1)
+    return max(float(chance[order][precise][-1]), 0.5) if precise.sum() > 50 else 0.5
 
 
 def _fit(known: np.ndarray, errors: np.ndarray, seen: np.ndarray) -> Readout:

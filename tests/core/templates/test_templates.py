@@ -51,7 +51,8 @@ def test_pruning_changes_no_answer(kind, seed):
 
 
 @pytest.mark.parametrize("kind", ["2d", "3d1", "3d4"])
-def test_the_search_equals_solving_everything_again_after_each_person(kind):
+def test_the_search_equals_solving_everything_again_after_each_person(kind, monkeypatch):
+    monkeypatch.setattr("clavicle.core.templates.search.TILE", 4)
     templates, grid = random_problem(7, kind)
     grids, radii = (
         [grid, random_problem(8, kind)[1]],

@@ -14,6 +14,7 @@ from clavicle.models.evaluation.detections import overlaps
 from clavicle.models.synthesis import Recipe, generate
 from clavicle.models.synthesis.scene import XTION
 from clavicle.models.training.templates import train_templates
+from clavicle.models.training.templates.calibration import least_chance
 from clavicle.models.training.templates.dpm import train_dpm
 from clavicle.models.training.templates.learner import sweep
 from clavicle.models.training.templates.mixtures import assign_types, first_pose_model
@@ -88,7 +89,7 @@ def test_labels_in_2d_with_gaps_train_a_detector_that_finds_new_people(examples)
     taught = [without(example, "xyz") for example in examples[8:]]
     for example in taught[::3]:
         example.labels.xy[:, 8] = np.nan
-    detector = TemplateDetector(train_templates(taught, ["dhog"], "2d", rounds=2), least_chance=0)
+    detector = TemplateDetector(train_templates(taught, ["dhog"], "2d", rounds=2) | {"least_chance": 0})
     gaps = []
     for example in examples[:8]:
         poses, _ = detector(example.frame)
@@ -111,3 +112,10 @@ def test_boxes_alone_train_a_part_model(examples):
 def test_too_few_people_get_a_message(examples, count):
     with pytest.raises(ClavicleError, match="at least 6 people"):
         train_templates(examples[:count])
+
+
+def test_the_cut_is_the_lowest_that_keeps_nine_in_ten_right():
+    chance = np.linspace(1, 0.5, 501)
+    assert least_chance(chance, np.arange(501) < 181) == pytest.approx(chance[200])
+    assert least_chance(chance - 0.4, np.ones(501, bool)) == 0.5
+    assert least_chance(np.zeros(0), np.zeros(0, bool)) == 0.5
