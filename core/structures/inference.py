@@ -133,7 +133,7 @@ def _larger(_typing: Any, a: Any, b: Any) -> tuple:
 @numba.njit(cache=True, nogil=True, fastmath={"nnan", "nsz", "contract", "reassoc"})  # -inf keeps its meaning
 def _best_spring(
     table: np.ndarray, first: int, last: int, kind: int, place: tuple, a: np.ndarray, w: np.ndarray
-) -> float:
+) -> np.float32:
     """The best total plus spring among the table's columns, for a type with its anchor and weights."""
     best, scale = NEVER, place[5]
     c0, r0 = place[0] * scale + a[1], place[1] * scale + a[2]

@@ -43,7 +43,7 @@ class BoxDetector:
             ).reshape(2, 2)
             low, high = camera.project(found.grid.camera.back_project(corners, np.ones(2)))
             boxes[row] = *low, *(high - low)
-        kept = np.array(cv2.dnn.NMSBoxes(boxes, scores - self.threshold, 0, MOST_OVERLAP), int)
+        kept = list(cv2.dnn.NMSBoxes(boxes.tolist(), (scores - self.threshold).tolist(), 0, MOST_OVERLAP))
         return scores[kept], boxes[kept]
 
 

@@ -57,8 +57,8 @@ class Templates:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         appearance = Appearance(tuple(arrays["descriptors"].tolist()), float(arrays["slab"]))
-        kind, springs = str(arrays["kind"]), (arrays[name] for name in ("anchors", "springs", "pair_bias"))
-        pairwise = Pairwise(kind, arrays["parents"], *springs, reach=reach_of(kind))  # type: ignore[misc]
+        kind, parents, anchors = str(arrays["kind"]), arrays["parents"], arrays["anchors"]
+        pairwise = Pairwise(kind, parents, anchors, arrays["springs"], arrays["pair_bias"], reach_of(kind))
         return cls(appearance, arrays["filters"].astype(np.float32), arrays["bias"], pairwise)
 
     def arrays(self) -> dict[str, np.ndarray]:

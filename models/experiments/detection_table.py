@@ -5,7 +5,7 @@ python -m clavicle.models.experiments.detection_table WORK
 It also draws the precision-recall curves, as WORK/curves.png.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
 
@@ -60,7 +60,7 @@ def run(work: Path, scenes: int, test_scenes: int) -> str:
     }
     indices = tqdm(range(test_scenes), "test scenes", disable=None)
     results = [book.kept(f"scene-{index}", partial(trial, models, index)) for index in indices]
-    outcomes = {
+    outcomes: dict[tuple[str, str, str], list] = {
         (model, method, people): [
             (*scene[f"{model}-{method}-{people}"], int(scene[people])) for scene in results
         ]
@@ -98,9 +98,10 @@ def run(work: Path, scenes: int, test_scenes: int) -> str:
     )
 
 
-def trial(models: dict[tuple[str, str], Arrays], index: int) -> Arrays:
+def trial(models: Mapping[tuple[str, str], Arrays], index: int) -> Arrays:
     """Describe one scene once, and give each model's `box_outcomes` in it as scores over hits (2, D)."""
-    example, arrays = trial_scenes(index + 1)[index], {}
+    example = trial_scenes(index + 1)[index]
+    arrays: dict[str, np.ndarray] = {}
     grids, camera = list(Pyramid(example.frame, BOTH).grids()), example.frame.camera
     for (model, method), weights in models.items():
         templates = Templates.from_arrays(weights)

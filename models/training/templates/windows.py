@@ -32,7 +32,8 @@ class Positive:
 
     def gaps(self) -> np.ndarray:
         """(P, H, W): how many cells each cell is from each part's label, or 0 if it has none."""
-        rows, columns = np.indices(self.grid.depth.shape, np.float32, sparse=True)
+        height, width = self.grid.depth.shape
+        rows, columns = np.arange(height, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
         u, v = self.places.T.astype(np.float32)[..., None, None]
         return np.nan_to_num(np.sqrt((columns - u) ** 2 + (rows - v) ** 2))
 
