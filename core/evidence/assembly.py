@@ -1,10 +1,11 @@
 """Step 2 on the network's evidence: each person's joints chosen among their candidates, in 3D."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from clavicle.core.evidence.candidates import Candidates
+from clavicle.core.evidence.candidates import Candidates, chance
 from clavicle.core.evidence.places import PLACES
 from clavicle.core.people import J, Poses
 from clavicle.core.skeleton import MIRRORED, NECK, PARENTS, UPPER_BODY
@@ -14,12 +15,13 @@ SEEN, HIDDEN = 0, 1  # a part's two types
 LEAST_SCORE = 0.5
 SAME_PERSON = 0.2  # metres, on average, between two proposals' heads and necks
 SAME_PLACE = 0.06  # metres within which two people cannot both show the same kind of joint
-SURE_LEG = 0.12  # metres of spread beyond which a hidden knee or ankle is not reported
+# A knee or ankle is not reported if its logit of being visible is under this, and its spread over this.
+HIDDEN_LEG, SURE_LEG = -2.0, 0.12
 JOINT_INDEX = np.arange(J)
 STARTS = np.arange(J + 1) * PLACES
 
 
-def distinct_people(candidates: Candidates) -> Candidates:
+def distinct_people(candidates: Candidates, least: float) -> Candidates:
     """Those that are likely enough and do not repeat a likelier one, likeliest first."""
     if not len(candidates):
         return candidates
@@ -27,7 +29,7 @@ def distinct_people(candidates: Candidates) -> Candidates:
     apart = np.linalg.norm(tops[:, None] - tops, axis=3).mean(axis=2) > SAME_PERSON
     kept: list[int] = []
     for row in np.argsort(-candidates.score, kind="stable").tolist():
-        if candidates.score[row] > LEAST_SCORE and apart[row, kept].all():
+        if candidates.score[row] > least and apart[row, kept].all():
             kept.append(row)
     return candidates[kept]
 
@@ -52,16 +54,24 @@ class Assembler:
     """
 
     def __init__(self, arrays: Mapping[str, np.ndarray], springs: bool = True) -> None:
-        self._merit, self._spread, self._springs = arrays["merit"], arrays["spread"], springs
+        self._person, self._merit, self._spread = arrays["person"], arrays["merit"], arrays["spread"]
+        self._springs = springs
         self._pairwise = Pairwise("3d4", PARENTS, arrays["anchors"], arrays["weights"], arrays["bias"])
 
-    def __call__(self, people: Candidates) -> Poses:
+    def __call__(self, candidates: Candidates) -> Poses:
+        """The judge is too sure of clutter that it has never seen, so other cues are weighed in."""
+        people = distinct_people(
+            replace(candidates, score=chance(candidates.cues @ self._person)), LEAST_SCORE
+        )
+        return self.pose(people) if len(people) else Poses.nobody()
+
+    def pose(self, people: Candidates) -> Poses:
         features = place_features(people)
         chosen, seen = (
             self._choose(people, features) if self._springs else (people.likeliest(), people.visible > 0)
         )
         xyz, spread = people.xyz[chosen], np.exp((features[chosen] * self._spread).sum(axis=2))
-        xyz[:, UPPER_BODY:][(~seen & (spread > SURE_LEG))[:, UPPER_BODY:]] = np.nan
+        xyz[:, UPPER_BODY:][((people.visible < HIDDEN_LEG) & (spread > SURE_LEG))[:, UPPER_BODY:]] = np.nan
         return Poses(people.score, xyz, spread, seen)
 
     def _choose(self, people: Candidates, features: np.ndarray) -> tuple[tuple, np.ndarray]:

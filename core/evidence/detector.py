@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clavicle.core.evidence.assembly import Assembler, distinct_people
+from clavicle.core.evidence.assembly import Assembler
 from clavicle.core.evidence.network import Evidence, NetworkEvidence
 from clavicle.core.frame import Frame
 from clavicle.core.people import Poses
@@ -20,6 +20,4 @@ class NetworkDetector(Detector):
         return self.network(frame)
 
     def assemble(self, evidence: Evidence) -> tuple[Poses, np.ndarray | None]:
-        if not len(people := distinct_people(evidence.candidates)):
-            return Poses.nobody(), None
-        return self.assembler(people), evidence.mask
+        return self.assembler(evidence.candidates), evidence.mask

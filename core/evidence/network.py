@@ -1,12 +1,11 @@
 """Step 1: the trunk and the judge, on ONNX Runtime."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from clavicle.core.errors import ClavicleError
-from clavicle.core.evidence.candidates import Candidates, read_verdict
+from clavicle.core.evidence.candidates import Candidates, Sketches, read_verdict
 from clavicle.core.evidence.layout import MASK, PERSON, pad, shrink
 from clavicle.core.evidence.places import find_places
 from clavicle.core.evidence.sketch import peaks, sketch
@@ -17,14 +16,6 @@ from clavicle.core.skeleton import NECK
 
 LEAST_NECK = -1.5  # the logit from which a neck is worth a sketch
 MOST_SKETCHES = 48  # a frame; more than this keeps the strongest
-
-
-class Sketches(NamedTuple):
-    depth: np.ndarray  # (K,) metres, of each neck
-    places: np.ndarray  # see `find_places`
-    tokens: np.ndarray  # see `describe`
-    context: np.ndarray
-    maps: np.ndarray  # (h, w, CHANNELS) of the whole image
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,4 +76,4 @@ class NetworkEvidence:
         height, width, _ = found.maps.shape
         quarters = found.maps[..., MASK:].reshape(height, width, 2, 2).transpose(0, 2, 1, 3)
         mask = quarters.reshape(2 * height, 2 * width)[: (camera.height + 1) // 2, : (camera.width + 1) // 2]
-        return Evidence(read_verdict(camera, found.depth, found.places, *verdict), np.ascontiguousarray(mask))
+        return Evidence(read_verdict(camera, found, verdict, mask), np.ascontiguousarray(mask))

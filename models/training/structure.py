@@ -1,7 +1,7 @@
-"""Learns step 2's terms for the network's evidence: how good each place is, and the springs."""
+"""Learns step 2's terms for the network's evidence: who is real, how good each place is, and the springs."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from clavicle.core.errors import ClavicleError
 from clavicle.core.evidence.assembly import HIDDEN, SEEN, Assembler, distinct_people, place_features
-from clavicle.core.evidence.candidates import Candidates
+from clavicle.core.evidence.candidates import Candidates, chance
 from clavicle.core.evidence.network import NetworkEvidence
 from clavicle.core.people import J
 from clavicle.core.skeleton import MIRRORED, NECK, PARENTS
@@ -17,41 +17,47 @@ from clavicle.core.structures import displacement, psi
 from clavicle.models.data.example import GeneratedExample
 
 RIGHT = 0.1  # metres
-MATCH = 0.25  # metres, on average, from the true head and neck
+MATCH, PHANTOM = 0.25, 0.4  # metres, on average, from the nearest true head and neck
+LEAST_CHANCE = 0.02  # by the judge, of the candidates to learn from
 LEAST_PEOPLE = 20
 # The network already knows much of what the springs know, so they count for this share of their likelihood.
 STIFFNESSES = (0.025, 0.05, 0.1, 0.2, 0.4)
-Lessons = tuple[Candidates, np.ndarray, np.ndarray]  # with the true joints (N, J, 3), and which are visible
 
 
 def train_structure(examples: Iterable[GeneratedExample], network: NetworkEvidence) -> dict[str, np.ndarray]:
     """The arrays of the model called "structure"."""
-    return learn_structure(*collect(examples, network))
-
-
-def collect(examples: Iterable[GeneratedExample], network: NetworkEvidence) -> Lessons:
-    """Every real person that the network finds."""
-    found, truth, visible = [], [], []
-    for example in examples:
-        people, labels = distinct_people(network(example.frame).candidates), example.labels
-        if len(people) and len(labels):
-            gaps = people.xyz[people.likeliest()][:, None, : NECK + 1] - labels.xyz[:, : NECK + 1]
-            distance = np.linalg.norm(gaps, axis=3).mean(axis=2)
-            real = distance.min(axis=1) < MATCH
-            found.append(people[real])
-            truth.extend(labels.xyz[distance.argmin(axis=1)[real]])
-            visible.extend(labels.visible[distance.argmin(axis=1)[real]])
-    if len(truth) < LEAST_PEOPLE:
+    found, gaps, truth, visible, difficult = _collect(examples, network)
+    real, phantom = gaps < MATCH, gaps > PHANTOM
+    if real.sum() < LEAST_PEOPLE:
         raise ClavicleError(
-            f"The network finds only {len(truth)} people in these scenes. Ask for more scenes."
+            f"The network finds only {real.sum()} people in these scenes. Ask for more scenes."
         )
-    columns = (
-        np.concatenate([getattr(people, field.name) for people in found]) for field in fields(Candidates)
-    )
-    return Candidates(*columns), np.array(truth), np.array(visible)
+    clear = phantom | real & ~difficult  # whether someone barely seen is reported does not matter
+    person = _fit(found.cues[clear], _logistic, real[clear])
+    people = replace(found, score=chance(found.cues @ person))[real]
+    return _learn(people, truth[real], visible[real], person)
 
 
-def learn_structure(people: Candidates, truth: np.ndarray, visible: np.ndarray) -> dict[str, np.ndarray]:
+def _collect(examples: Iterable[GeneratedExample], network: NetworkEvidence) -> tuple:
+    """All candidates; and for each, the metres to the nearest person, and their labels."""
+    found, rows = [], []
+    for example in examples:
+        people, labels = distinct_people(network(example.frame).candidates, LEAST_CHANCE), example.labels
+        found.append(people)
+        for top in people.xyz[people.likeliest()][:, : NECK + 1]:
+            gaps = np.linalg.norm(top - labels.xyz[:, : NECK + 1], axis=2).mean(axis=1)
+            if len(labels):
+                who = gaps.argmin()
+                rows.append((gaps[who], labels.xyz[who], labels.visible[who], labels.difficult[who]))
+            else:
+                rows.append((np.inf, np.zeros((J, 3)), np.zeros(J, bool), False))
+    columns = (np.concatenate([getattr(each, field.name) for each in found]) for field in fields(Candidates))
+    return Candidates(*columns), *(np.array([row[column] for row in rows]) for column in range(4))
+
+
+def _learn(
+    people: Candidates, truth: np.ndarray, visible: np.ndarray, person: np.ndarray
+) -> dict[str, np.ndarray]:
     errors = np.linalg.norm(people.xyz - truth[:, :, None], axis=3)
     features, likeliest = place_features(people), people.likeliest()
     merit, spread = np.zeros((2, J, features.shape[3]))
@@ -65,11 +71,11 @@ def learn_structure(people: Candidates, truth: np.ndarray, visible: np.ndarray) 
 
     def model(stiffness: float) -> dict[str, np.ndarray]:
         springs = {"anchors": anchors, "weights": stiffness * weights, "bias": stiffness * bias}
-        return {"merit": merit, "spread": spread} | springs
+        return {"person": person, "merit": merit, "spread": spread} | springs
 
     def joints_right(stiffness: float) -> int:
         assembler = Assembler(model(stiffness))
-        xyz = np.concatenate([assembler(people[[row]]).xyz for row in range(len(people))])
+        xyz = np.concatenate([assembler.pose(people[[row]]).xyz for row in range(len(people))])
         return int((np.linalg.norm(xyz - truth, axis=2) < RIGHT).sum())
 
     return model(max(STIFFNESSES, key=joints_right))

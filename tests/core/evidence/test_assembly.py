@@ -18,7 +18,14 @@ def people(*offsets):
     count = len(offsets)
     xyz = np.repeat((STANDING + np.array(offsets)[:, None])[:, :, None], PLACES, axis=2)
     support, scale = np.ones((count, 14, PLACES)), np.full((count, 14, PLACES, 2), -4.0)
-    return Candidates(np.full(count, 0.9), xyz, support, scale, np.full((count, 14), 4.0))
+    return Candidates(
+        np.full(count, 0.9),
+        np.tile([1.0, 6, 2, -1, 1], (count, 1)),
+        xyz,
+        support,
+        scale,
+        np.full((count, 14), 4.0),
+    )
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +35,14 @@ def assemble():
 
 def test_a_repeat_and_a_doubtful_person_are_dropped():
     candidates = people((0, 0, 0), (0.05, 0, 0), (0, 0, 0.6), (1, 0, 0))
-    kept = distinct_people(replace(candidates, score=np.array([0.8, 0.9, 0.7, 0.2])))
+    kept = distinct_people(replace(candidates, score=np.array([0.8, 0.9, 0.7, 0.2])), 0.5)
     assert kept.score.tolist() == [0.9, 0.7]
+
+
+def test_the_judge_alone_cannot_make_a_person(assemble):
+    pair = people((0, 0, 0), (1, 0, 0))
+    pair.cues[1] = 1, 2, -1, 0.3, 0.1  # a faint neck, where the trunk sees no one
+    assert assemble(pair).xyz[:, 0] == pytest.approx(STANDING[None, 0])
 
 
 def test_a_wrist_on_someone_behind_loses_to_one_at_a_forearms_length(assemble):
