@@ -12,7 +12,7 @@ from clavicle.core.skeleton import MIRRORED, NECK, PARENTS, UPPER_BODY
 from clavicle.core.structures import Nodes, Pairwise, best_pose
 
 SEEN, HIDDEN = 0, 1  # a part's two types
-LEAST_SCORE = 0.5
+LEAST_SCORE = 0.4  # as low as keeps precision at 99% in generated theatres
 SAME_PERSON = 0.2  # metres, on average, between two proposals' heads and necks
 SAME_PLACE = 0.06  # metres within which two people cannot both show the same kind of joint
 # A knee or ankle is not reported if its logit of being visible is under this, and its spread over this.
