@@ -55,6 +55,7 @@ class Settings:
         from clavicle.devices import open_source
 
         assert self.source is not None
+        color |= self.method == "paper" and self.model is not None  # a user's templates may read I-HOG
         return open_source(self.source, color=color, **self.source_options)
 
     def load_pipeline(self) -> "Pipeline":

@@ -6,8 +6,8 @@ from clavicle.core.people import Poses
 
 # Fitted to generated scenes by benchmarks/accuracy.py: the spread, in metres, at which half of the
 # joints are right, and how sharply that share falls.
-EVEN_SPREAD = 0.2
-SHARPNESS = 3.0
+EVEN_SPREAD = 0.253
+SHARPNESS = 2.3
 
 
 def confidence(poses: Poses) -> np.ndarray:

@@ -84,4 +84,4 @@ def load_detector(
 def _rehearsal() -> Frame:
     """A generated frame with people and a floor, which takes a pipeline through every kernel."""
     depth = np.load(Path(__file__).with_name("rehearsal.npz"))["depth"]
-    return Frame(depth, Camera(320, 240, 269.0, 269.0, 159.5, 119.5))
+    return Frame(depth, Camera(320, 240, 269.0, 269.0, 159.5, 119.5), color=np.zeros((240, 320, 3), np.uint8))
