@@ -21,7 +21,8 @@ MATCH, PHANTOM = 0.25, 0.4  # metres, on average, from the nearest true head and
 LEAST_CHANCE = 0.02  # by the judge, of the candidates to learn from
 LEAST_PEOPLE = 20
 # The network already knows much of what the springs know, so they count for this share of their likelihood.
-STIFFNESSES = (0.025, 0.05, 0.1, 0.2, 0.4)
+STIFFNESSES = (0.05, 0.1, 0.2)
+DIRECTION = 0.2  # and this much of that for a bone's direction in the image, or rare poses suffer
 
 
 def train_structure(examples: Iterable[GeneratedExample], network: NetworkEvidence) -> dict[str, np.ndarray]:
@@ -102,7 +103,10 @@ def _fit(features: np.ndarray, loss: Callable, targets: np.ndarray) -> np.ndarra
 
 
 def _springs(xyz: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """ψ4's anchors, weights and co-occurrence biases, by maximum likelihood, from poses (N, J, 3)."""
+    """ψ4's anchors, weights and co-occurrence biases, from poses (N, J, 3).
+
+    Length follows a Laplace distribution, and each axis of the image a Gaussian.
+    """
     anchors, weights, bias = np.zeros((J, 2, 6)), np.zeros((J, 2, 1, 5)), np.zeros((J, 2, 2))
     uv, types = xyz[..., :2] / xyz[..., 2:], np.where(visible, SEEN, HIDDEN)
     for joint in np.flatnonzero(PARENTS >= 0):
@@ -113,7 +117,7 @@ def _springs(xyz: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, np.ndarr
             own = own if len(own) >= LEAST_PEOPLE else steps
             anchors[joint, kind] = own.mean(axis=0)
             length, _, across, _, down = psi("3d4", own - anchors[joint, kind]).mean(axis=0)
-            weights[joint, kind, 0] = -1 / length, 0, -0.5 / across, 0, -0.5 / down  # Laplace, two Gaussians
+            weights[joint, kind, 0] = -1 / length, 0, -0.5 * DIRECTION / across, 0, -0.5 * DIRECTION / down
         pairs = 1 + np.bincount(2 * types[:, joint] + types[:, parent], minlength=4).reshape(2, 2)
         bias[joint] = np.log(pairs * pairs.sum() / np.outer(pairs.sum(axis=1), pairs.sum(axis=0)))
     return anchors, weights, bias
