@@ -5,8 +5,7 @@ import signal
 import sys
 from contextlib import ExitStack
 
-from PyQt5.QtCore import QTimer
-from PyQt5.QtWidgets import QApplication
+from PyQt5.QtCore import QEventLoop, QTimer
 
 from clavicle.app.gui.playback.session import explain
 from clavicle.app.gui.window import Window
@@ -29,11 +28,12 @@ def run_window(window: Window) -> None:
         sys.excepthook = lambda _, error, __: window.banner.alarm(explain(error))
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(SWITCH_INTERVAL)
-        window.closed.connect(QApplication.quit)
+        loop = QEventLoop()  # the application's own leaves a quit behind, which ends every later loop
+        window.closed.connect(loop.quit)
         window.show()
         window.activateWindow()  # for the keys, where no window manager does it
         window.start()
-        QApplication.exec()
+        loop.exec()
         assert window.session is not None and window.first is not None
         ended = window.session.wait(PATIENCE)
     if window.first.failure:
