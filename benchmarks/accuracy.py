@@ -175,7 +175,7 @@ def confidence(load, seeds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("table", choices=["steps", "sets", "cameras", "confidence"])
-    parser.add_argument("--scenes", type=int, default=600)
+    parser.add_argument("--scenes", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=2_000_000, help="tune from 1000000, and report from this")
     parser.add_argument("--model", help="a model folder")
     options = parser.parse_args()

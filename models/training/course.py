@@ -28,7 +28,7 @@ from clavicle.models.training.templates.lazy import Lazy
 
 NETWORK = ("trunk", "judge")
 THEATRE = 0.35  # the share of the network's scenes that have a team round a table
-SCENES = {"judge": 20_000, "forest": 8000, "structure": 1500, "arms": 5000, "templates": 1000}
+SCENES = {"judge": 20_000, "forest": 8000, "structure": 1500, "arms": 5000, "templates": 7000}
 CALIBRATION_SCENES = 60  # that set the ranges of the trunk's 8-bit tensors
 # Each part has scenes of its own, since it learns from the mistakes of those before it. In millions.
 SEED_OFFSETS = {"forest": 0, "arms": 1, "structure": 2, "templates": 3, "judge": 20, "trunk": 30}

@@ -79,10 +79,9 @@ def test_fine_tuning_on_a_labelled_folder_gains_on_a_shifted_sensor(tmp_path, tr
     assert figures(tmp_path / "model", unseen)["within_10cm"] > figures(None, unseen)["within_10cm"] + 15
 
 
-def test_templates_that_read_colour_train_and_run(tmp_path, capsys):
-    model = str(tmp_path / "model")
+def test_templates_that_read_colour_train_and_run(tmp_path):
+    model, log = str(tmp_path / "model"), tmp_path / "log.jsonl"
     assert main(["train", "templates", "--descriptors", "ihog", "--scenes", "12", "--out", model]) == 0
-    assert (
-        main(["demo", "--no-gui", "--method", "paper", "--model", model, "--frames", "1", "--log", "-"]) == 0
-    )
-    assert '"people"' in capsys.readouterr().out
+    options = ["--method", "paper", "--model", model, "--frames", "1", "--log", str(log)]
+    assert main(["demo", "--no-gui", *options]) == 0
+    assert '"people"' in log.read_text()

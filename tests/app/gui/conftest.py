@@ -174,6 +174,7 @@ class User:
         self.window.session.player.play(False)
         self.window.session.player.seek(index)
         self.wait(lambda: self.index == index and self.workspace.plan.scene is self.workspace.scene)
+        self.wait(lambda: self.workspace.people.scene is not None)  # the side panel follows at its own pace
         return self
 
     def dialog(self, kind):
