@@ -1,6 +1,6 @@
 """Checks the GPU's results against the CPU's and times both, transfers included.
 
-    python benchmarks/cuda.py
+    python benchmarks/gpu.py
 
 The forest's target is 0.2 ms a person. The exit status is 1 if the two disagree.
 """
