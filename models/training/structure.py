@@ -1,11 +1,9 @@
 """Learns step 2's terms for the network's evidence: who is real, how good each place is, and the springs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import fields, replace
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from clavicle.core.errors import ClavicleError
 from clavicle.core.evidence.assembly import HIDDEN, SEEN, Assembler, distinct_people, place_features
@@ -15,6 +13,7 @@ from clavicle.core.people import J
 from clavicle.core.skeleton import MIRRORED, NECK, PARENTS
 from clavicle.core.structures import displacement, psi
 from clavicle.models.data.example import GeneratedExample
+from clavicle.models.training.linear import exponential, fit_linear, logistic
 
 RIGHT = 0.1  # metres
 MATCH, PHANTOM = 0.25, 0.4  # metres, on average, from the nearest true head and neck
@@ -34,7 +33,7 @@ def train_structure(examples: Iterable[GeneratedExample], network: NetworkEviden
             f"The network finds only {real.sum()} people in these scenes. Ask for more scenes."
         )
     clear = phantom | real & ~difficult  # whether someone barely seen is reported does not matter
-    person = _fit(found.cues[clear], _logistic, real[clear])
+    person = fit_linear(found.cues[clear], logistic, real[clear])
     people = replace(found, score=chance(found.cues @ person))[real]
     return _learn(people, truth[real], visible[real], person)
 
@@ -64,9 +63,9 @@ def _learn(
     merit, spread = np.zeros((2, J, features.shape[3]))
     for joint in np.flatnonzero(np.arange(J) <= MIRRORED):  # left and right share their weights
         twins = [joint, MIRRORED[joint]]
-        merit[twins] = _fit(features[:, twins], _logistic, errors[:, twins] < RIGHT)
+        merit[twins] = fit_linear(features[:, twins], logistic, errors[:, twins] < RIGHT)
         units = errors[likeliest][:, twins].clip(max=1) / RIGHT
-        spread[twins] = _fit(features[likeliest][:, twins], _exponential, units)
+        spread[twins] = fit_linear(features[likeliest][:, twins], exponential, units)
     spread[:, 0] += np.log(RIGHT)
     anchors, weights, bias = _springs(people.xyz[(*likeliest[:2], errors.argmin(axis=2))], visible)
 
@@ -80,26 +79,6 @@ def _learn(
         return int((np.linalg.norm(xyz - truth, axis=2) < RIGHT).sum())
 
     return model(max(STIFFNESSES, key=joints_right))
-
-
-def _logistic(logit: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.logaddexp(0, logit) - right * logit, expit(logit) - right
-
-
-def _exponential(log_mean: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    ratio = value * np.exp(-log_mean)
-    return log_mean + ratio, 1 - ratio
-
-
-def _fit(features: np.ndarray, loss: Callable, targets: np.ndarray) -> np.ndarray:
-    """A linear model's weights, given a loss that returns its values and their slopes."""
-    features, targets = features.reshape(targets.size, -1), targets.ravel()
-
-    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        values, slopes = loss(features @ weights, targets)
-        return values.sum() + 0.1 * weights @ weights, slopes @ features + 0.2 * weights
-
-    return minimize(objective, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B").x
 
 
 def _springs(xyz: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

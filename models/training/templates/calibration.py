@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from clavicle.core.skeleton import HEAD
@@ -14,6 +13,7 @@ from clavicle.core.templates.model import Templates
 from clavicle.core.templates.readout import JOINT_OF_PART, Readout, cue_count, cues, surface_depths
 from clavicle.core.templates.search import search
 from clavicle.models.data.example import Example
+from clavicle.models.training.linear import fit_linear, logistic
 from clavicle.models.training.templates.windows import SAME_PERSON, cells_of, joint_pixels
 
 FLOOR = -0.6  # the score from which matches are gathered
@@ -74,8 +74,9 @@ def _fit(known: np.ndarray, errors: np.ndarray, seen: np.ndarray) -> Readout:
         logs = ridge(known, np.log(distance), one * np.log(USUAL_ERROR))
         ratios = distance / np.exp(known @ logs)  # the mean of a log is less than the log of the mean
         spread.append(logs + one * np.log((np.nansum(ratios) + 1) / (np.isfinite(ratios).sum() + 1)))
-        visible.append(logistic(known[someone], sight[someone], one))
-    return Readout(logistic(known, someone, 4 * score), np.array(shift), np.array(spread), np.array(visible))
+        visible.append(fit_linear(known[someone], logistic, sight[someone], RIDGE, one))
+    person = fit_linear(known, logistic, someone, RIDGE, 4 * score)
+    return Readout(person, np.array(shift), np.array(spread), np.array(visible))
 
 
 def ridge(inputs: np.ndarray, targets: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -83,14 +84,3 @@ def ridge(inputs: np.ndarray, targets: np.ndarray, prior: np.ndarray) -> np.ndar
     inputs, targets = inputs[np.isfinite(targets)], targets[np.isfinite(targets)]
     penalty = RIDGE * np.eye(len(prior))
     return prior + np.linalg.solve(inputs.T @ inputs + penalty, inputs.T @ (targets - inputs @ prior))
-
-
-def logistic(inputs: np.ndarray, outcomes: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Logistic regression's weights (C,), drawn towards a prior."""
-
-    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, away = inputs @ weights, weights - prior
-        loss = np.logaddexp(0, logits).sum() - logits @ outcomes + RIDGE * away @ away / 2
-        return loss, (expit(logits) - outcomes) @ inputs + RIDGE * away
-
-    return minimize(cost, prior, jac=True, method="L-BFGS-B").x
