@@ -59,6 +59,8 @@ def start_qt() -> "QApplication":
         return running
     if _NEEDS_X:
         os.environ.setdefault("QT_XCB_GL_INTEGRATION", "none")  # unused, and a broken driver could crash
+        # Without it Qt names X windows from its arguments, which crashes a distribution's newer PyQt5.
+        os.environ.setdefault("RESOURCE_NAME", "clavicle")
         if not os.environ.get("DISPLAY"):
             os.environ.setdefault("QT_QPA_PLATFORM", "wayland")
     said: list[str] = []
