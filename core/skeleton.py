@@ -18,15 +18,66 @@ JOINTS = (
     "left_ankle",
     "right_ankle",
 )
-HEAD, NECK = 0, 1
-LEFT_SHOULDER, RIGHT_SHOULDER, LEFT_HIP, RIGHT_HIP = 2, 3, 4, 5
-LEFT_ELBOW, RIGHT_ELBOW, LEFT_WRIST, RIGHT_WRIST = 6, 7, 8, 9
-LEFT_KNEE, RIGHT_KNEE, LEFT_ANKLE, RIGHT_ANKLE = 10, 11, 12, 13
+J = len(JOINTS)
+_PARENT_KINDS = {
+    "head": "neck",
+    "shoulder": "neck",
+    "hip": "neck",
+    "elbow": "shoulder",
+    "wrist": "elbow",
+    "knee": "hip",
+    "ankle": "knee",
+}
+
+
+def _kind(name: str) -> str:
+    """A joint's name without its side."""
+    return name.rpartition("_")[2]
+
+
+def joints_of(*kinds: str) -> np.ndarray:
+    """The indices of the joints of these kinds, such as "head" or "wrist", each left before right."""
+    names = (side + kind for kind in kinds for side in ("", "left_", "right_"))
+    return np.array([JOINTS.index(name) for name in names if name in JOINTS])
+
+
+def per_joint(**by_kind: float) -> np.ndarray:
+    """A table (J,) from a value for each kind of joint."""
+    return np.array([by_kind[_kind(name)] for name in JOINTS])
+
+
+def _parent(name: str) -> int:
+    if name == "neck":
+        return -1
+    kind = _PARENT_KINDS[_kind(name)]
+    return JOINTS.index(kind if kind in JOINTS else name.replace(_kind(name), kind))
+
+
+def _twin(name: str) -> int:
+    return JOINTS.index(name.replace("left", "right") if "left" in name else name.replace("right", "left"))
+
+
+HEAD, NECK = JOINTS.index("head"), JOINTS.index("neck")
+SHOULDERS, ELBOWS, WRISTS = joints_of("shoulder"), joints_of("elbow"), joints_of("wrist")
+HIPS, KNEES, ANKLES = joints_of("hip"), joints_of("knee"), joints_of("ankle")
+LEFT_SHOULDER, RIGHT_SHOULDER = SHOULDERS.tolist()
+LEFT_ELBOW, RIGHT_ELBOW = ELBOWS.tolist()
+LEFT_WRIST, RIGHT_WRIST = WRISTS.tolist()
+LEFT_HIP, RIGHT_HIP = HIPS.tolist()
+LEFT_KNEE, RIGHT_KNEE = KNEES.tolist()
+LEFT_ANKLE, RIGHT_ANKLE = ANKLES.tolist()
 UPPER_BODY = 10  # the first ten joints
 
-PARENTS = np.array([1, -1, 1, 1, 1, 1, 2, 3, 6, 7, 4, 5, 10, 11])  # a tree rooted at the neck
+# In each of these groups, a limb's joints come after their parents.
+HEAD_AND_NECK = joints_of("head", "neck")
+HEAD_AND_SHOULDERS = joints_of("head", "neck", "shoulder")
+ARM_JOINTS, LEG_JOINTS = joints_of("elbow", "wrist"), joints_of("knee", "ankle")
+LIMB_JOINTS = np.concatenate([ARM_JOINTS, LEG_JOINTS])
+UPPER_JOINTS = joints_of("head", "neck", "shoulder", "hip", "elbow", "wrist")
+
+PARENTS = np.array([_parent(name) for name in JOINTS])  # a tree rooted at the neck
 BONES = np.array([(parent, joint) for joint, parent in enumerate(PARENTS) if parent >= 0])
-MIRRORED = np.array([0, 1, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12])  # each joint's twin on the other side
+MIRRORED = np.array([_twin(name) for name in JOINTS])  # each joint's twin on the other side
 
 # The forest's eight upper-body parts. A forearm includes its hand.
 PARTS = (

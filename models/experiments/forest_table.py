@@ -26,7 +26,8 @@ from clavicle.models.experiments.workbook import Workbook, markdown, resamples
 from clavicle.models.synthesis import Recipe, photograph
 from clavicle.models.synthesis.mocap import load_mocap
 from clavicle.models.synthesis.poses import Posture
-from clavicle.models.synthesis.scene import XTION, compose
+from clavicle.models.synthesis.rooms import compose
+from clavicle.models.synthesis.scene import XTION
 from clavicle.models.training.forest import Stage, first_stage, gather, second_stage, single_stage, true_parts
 from clavicle.models.training.forest_growth import Growth, Pixels, grow_tree, join
 
@@ -82,7 +83,7 @@ class Experiment:
         return book.kept(name, lambda: vars(make()))
 
     def _recipe(self, posture: Posture, test: bool) -> Recipe:
-        mocap = None if self.mocap is None else split_mocap(self.mocap)[test]
+        mocap = None if self.mocap is None else {POSTURES[0]: split_mocap(self.mocap)[test]}
         return replace(
             LONE_PERSON, posture=posture, bodies=TEST_BODIES if test else TRAINING_BODIES, mocap=mocap
         )
@@ -113,7 +114,7 @@ class Experiment:
 @cache
 def split_mocap(folder: Path) -> tuple[np.ndarray, np.ndarray]:
     """Poses for training from the first files, and for testing from the last, with a gap between."""
-    both_ways = load_mocap(folder).reshape(2, -1, 19, 3, 3)  # as captured, and mirrored
+    both_ways = load_mocap(folder)["standing"].reshape(2, -1, 19, 3, 3)  # as captured, and mirrored
     count = both_ways.shape[1]
     return np.concatenate(both_ways[:, : count * 3 // 4]), np.concatenate(both_ways[:, count * 4 // 5 :])
 

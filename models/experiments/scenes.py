@@ -8,9 +8,10 @@ import numpy as np
 from clavicle.core.descriptors import SIZES
 from clavicle.core.templates.grid import Appearance, Grid
 from clavicle.models.synthesis import Recipe, generate
+from clavicle.models.synthesis.scene import UPRIGHT
 from clavicle.models.training.templates.lazy import Lazy
 
-ROOMS = Recipe(theatre=0.5, overhead=0.0, color=True)
+ROOMS = Recipe(theatre=0.5, overhead=0.0, posture=UPRIGHT, color=True)
 NAMES = {"ihog": "I-HOG", "dhog": "D-HOG", "honv": "HONV", "hdd": "HDD"}
 NAMES |= {"2d": "ψ2D", "3d1": "ψ3D 1", "3d2": "ψ3D 2", "3d3": "ψ3D 3", "3d4": "ψ3D 4"}
 

@@ -7,8 +7,9 @@ from clavicle.core.frame import Frame
 from clavicle.models.data.example import GeneratedExample
 from clavicle.models.synthesis.color import shade
 from clavicle.models.synthesis.render import label, render
-from clavicle.models.synthesis.scene import Recipe, Scene, compose
-from clavicle.models.synthesis.sensor import sense
+from clavicle.models.synthesis.rooms import compose
+from clavicle.models.synthesis.scene import Recipe, Scene
+from clavicle.models.synthesis.sensor import SENSORS, random_sensor, sense
 
 __all__ = ["Recipe", "generate", "photograph"]
 
@@ -26,11 +27,12 @@ def photograph(
 ) -> GeneratedExample:
     """Take a picture with the recipe's camera, noise and colour: a still, unless it has a `time`.
 
-    `seed` picks the colours, and `rng` the sensor's noise.
+    `seed` picks the colours and any random sensor, and `rng` the sensor's noise.
     """
     camera = recipe.camera
     rendering = render(scene, camera)
-    depth = sense(rendering.depth, camera, rng, recipe.noise)
+    sensor = SENSORS.get(recipe.sensor) or random_sensor(np.random.default_rng([seed, 1]), rendering)
+    depth = sense(rendering, camera.fx, sensor.scaled(recipe.noise), rng)
     color = shade(rendering, camera, seed, rng) if recipe.color else None
     frame = Frame(depth, camera, index, time or 0.0, color=color, sequence=time is not None)
     labels = label(scene, camera, rendering)

@@ -13,27 +13,38 @@ import numpy as np
 
 from clavicle.core.skeleton import LOWER_BODY, PARTS
 
-COUNT = 48
+COUNT = 48  # the bodies that models learn from
+HELD_OUT = range(COUNT, COUNT + 16)  # further shapes, drawn from the same distribution, for testing only
 PELVIS, SPINE, CHEST, NECK, HEAD = range(5)
 # Left, then right.
 CLAVICLES, UPPER_ARMS, FOREARMS, HANDS = (5, 9), (6, 10), (7, 11), (8, 12)
 THIGHS, SHINS, FEET = (13, 16), (14, 17), (15, 18)
 SIDES = (1, -1)  # the sign of x
 MIRRORED_BONES = [0, 1, 2, 3, 4, 9, 10, 11, 12, 5, 6, 7, 8, 16, 17, 18, 13, 14, 15]
-LIMB_BONES = [*UPPER_ARMS, *THIGHS, *FOREARMS, *HANDS, *SHINS, *FEET]  # each starts at one of joints 2 to 13
+ARM_BONES, LEG_BONES = [*UPPER_ARMS, *FOREARMS, *HANDS], [*THIGHS, *SHINS, *FEET]
+BONE_COUNT = len(MIRRORED_BONES)
+# The bones that start at each pair of the skeleton's joints.
+BONES_AT = {
+    "shoulder": UPPER_ARMS,
+    "elbow": FOREARMS,
+    "wrist": HANDS,
+    "hip": THIGHS,
+    "knee": SHINS,
+    "ankle": FEET,
+}
 SHOULDER_RADIUS = 0.1  # metres round the joint that count as the shoulder part
 
 
 @dataclass(frozen=True, eq=False)
 class Bodies:
-    """48 adults who share one mesh and one skeleton; even indices are male."""
+    """B adults who share one mesh and one skeleton; even indices are male."""
 
-    vertices: np.ndarray  # (48, V, 3)
-    normals: np.ndarray  # (48, V, 3)
+    vertices: np.ndarray  # (B, V, 3)
+    normals: np.ndarray  # (B, V, 3)
     faces: np.ndarray  # (F, 3)
     face_parts: np.ndarray  # (F,) an index into PARTS, or LOWER_BODY
-    joints: np.ndarray  # (48, 19, 3) where each bone starts
-    head_centres: np.ndarray  # (48, 3)
+    joints: np.ndarray  # (B, 19, 3) where each bone starts
+    head_centres: np.ndarray  # (B, 3)
     parents: np.ndarray  # (19,)
     skin_bones: np.ndarray  # (V, 4)
     skin_weights: np.ndarray  # (V, 4)
@@ -42,16 +53,31 @@ class Bodies:
 @cache
 def load_bodies() -> Bodies:
     data = dict(np.load(Path(__file__).with_name("bodies.npz")))
-    vertices, faces, joints = data["vertices"], data["faces"], data["joints"].astype(float)
+    vertices, joints, head_centres = (
+        _with_held_out(data[name]) for name in ("vertices", "joints", "head_centre")
+    )
+    faces, joints = data["faces"], joints.astype(float)
     a, b, c = (vertices[:, faces[:, corner]] for corner in range(3))
     normals = np.zeros_like(vertices)
     for body, face_normals in zip(normals, np.cross(b - a, c - a), strict=True):
         np.add.at(body, faces, face_normals[:, None])
     normals /= np.linalg.norm(normals, axis=2, keepdims=True)
-    parts = _vertex_parts(vertices.mean(axis=0), joints.mean(axis=0), data["skin_bones"][:, 0])
+    parts = _vertex_parts(
+        vertices[:COUNT].mean(axis=0), joints[:COUNT].mean(axis=0), data["skin_bones"][:, 0]
+    )
     face_parts = np.sort(parts[faces], axis=1)[:, 1]  # the majority, where there is one
     skin = data["skin_bones"], data["skin_weights"]
-    return Bodies(vertices, normals, faces, face_parts, joints, data["head_centre"], data["parents"], *skin)
+    return Bodies(vertices, normals, faces, face_parts, joints, head_centres, data["parents"], *skin)
+
+
+def _with_held_out(shapes: np.ndarray) -> np.ndarray:
+    """Append draws from a Gaussian over the bodies (COUNT, ...) of each sex. Every array gets the same."""
+    rng, drawn = np.random.default_rng(0), []
+    for body in HELD_OUT:
+        peers = shapes[body % 2 :: 2]
+        weights = rng.normal(0, len(peers) ** -0.5, len(peers))
+        drawn.append(peers.mean(axis=0) + np.tensordot(weights, peers - peers.mean(axis=0), 1))
+    return np.concatenate([shapes, drawn], dtype=shapes.dtype)
 
 
 def _vertex_parts(vertices: np.ndarray, joints: np.ndarray, bones: np.ndarray) -> np.ndarray:

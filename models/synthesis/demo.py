@@ -16,7 +16,7 @@ from clavicle.models.synthesis.geometry import X, Y, turn
 from clavicle.models.synthesis.motion import SEAT_HEIGHT, Film, Script
 from clavicle.models.synthesis.render import Rendering, render
 from clavicle.models.synthesis.scene import XTION, Scene, Viewpoint, walls
-from clavicle.models.synthesis.sensor import sense
+from clavicle.models.synthesis.sensor import SENSORS, sense
 from clavicle.models.synthesis.shapes import BALL, BOX, TUBE, Prop, Shape
 
 FPS, SECONDS = 20, 4.0
@@ -148,6 +148,6 @@ def demo_frames() -> Iterator[Frame]:
     film, palette = demo_film(), _palette()
     for index in range(round(SECONDS * FPS)):
         rendering = render(Scene(film.viewpoint, film.props, film.actors(index / FPS)), XTION)
-        depth = sense(rendering.depth, XTION, np.random.default_rng(index))
+        depth = sense(rendering, XTION.fx, SENSORS["structured light"], np.random.default_rng(index))
         depth = cv2.medianBlur(depth, 5)  # fewer specks, so that the recording is small
         yield Frame(depth, XTION, index, index / FPS, color=_paint(rendering, palette))

@@ -1,10 +1,15 @@
 """Random furniture and clutter, standing on y = 0 round the origin and facing +z."""
 
+import math
+from collections.abc import Callable, Sequence
+
 import numpy as np
 from numpy.random import Generator
 
+from clavicle.models.synthesis import cloth
+from clavicle.models.synthesis.beds import empty_bed
 from clavicle.models.synthesis.geometry import X, Y, Z, turn
-from clavicle.models.synthesis.shapes import BALL, BOX, TUBE, Shape
+from clavicle.models.synthesis.shapes import BALL, BOX, TUBE, Cloth, Shape
 
 CORNERS = [(x, z) for x in (-1, 1) for z in (-1, 1)]
 
@@ -18,7 +23,8 @@ def _mostly_box(rng: Generator, otherwise: int) -> int:
 
 
 def seat(rng: Generator, height: float) -> list[Shape]:
-    return sofa(rng, height) if rng.random() < 0.25 else chair(rng, height)
+    kinds = 5 * [chair] + 2 * [sofa, office_chair] + [wheelchair]
+    return kinds[rng.integers(len(kinds))](rng, height)
 
 
 def sofa(rng: Generator, height: float) -> list[Shape]:
@@ -73,14 +79,36 @@ def table(rng: Generator) -> list[Shape]:
     return shapes
 
 
-def bed(rng: Generator, height: float, occupied: bool) -> list[Shape]:
-    """Long in z, with its head toward −z, and perhaps a blanket."""
-    shapes = [Shape(BOX, (0, height / 2, 0), (0.36, height / 2, 1.05))]
-    if rng.random() < 0.4:
-        size = 0.38, 0.25 if occupied else rng.uniform(0.05, 0.2), 0.8
-        shapes.append(Shape(BALL, (0, height + 0.05, rng.uniform(0.1, 0.5)), size))
-    if rng.random() < 0.25:
-        shapes.append(Shape(BALL, (0, height + 0.02, -0.78), (0.3, 0.07, 0.2)))
+def office_chair(rng: Generator, height: float) -> list[Shape]:
+    back = rng.uniform(0.15, 0.38)
+    shapes = [
+        Shape(TUBE, (0, height, 0.1), (0.24, 0.05, 0.24)),
+        Shape(BALL, (0, height + 0.12 + back, -0.2), (rng.uniform(0.2, 0.27), back, 0.06), turn(X, -0.12)),
+        Shape(TUBE, (0, height / 2, 0.1), (0.03, height / 2, 0.03)),
+    ]
+    if rng.random() < 0.6:
+        shapes += [Shape(BOX, (x, height + 0.22, 0.05), (0.03, 0.02, 0.14)) for x in (-0.28, 0.28)]
+    if rng.random() < 0.3:
+        shapes.append(Shape(BALL, (0, height + 0.2 + 2 * back, -0.25), (0.14, 0.09, 0.05)))
+    spokes = (turn(Y, spoke * math.tau / 5) for spoke in range(5))
+    return shapes + [Shape(BOX, spoke @ (0, 0.07, 0.16), (0.02, 0.02, 0.16), spoke) for spoke in spokes]
+
+
+def wheelchair(rng: Generator, height: float) -> list[Shape]:
+    back, on_edge = rng.uniform(0.2, 0.35), turn(Z, math.pi / 2)
+    shapes = [
+        Shape(BOX, (0, height, 0.1), (0.23, 0.04, 0.22)),
+        Shape(BOX, (0, height + back, -0.18), (0.22, back, 0.025)),
+        Shape(BOX, (0, 0.09, 0.5), (0.18, 0.015, 0.08)),
+    ]
+    for side in (-1, 1):
+        shapes += [
+            Shape(TUBE, (side * 0.3, 0.3, -0.08), (0.3, 0.02, 0.3), on_edge),
+            Shape(TUBE, (side * 0.23, 0.08, 0.35), (0.08, 0.015, 0.08), on_edge),
+            Shape(BOX, (side * 0.26, height + 0.23, 0.05), (0.025, 0.02, 0.2)),
+            Shape(BOX, (side * 0.23, height / 2, 0.3), (0.015, height / 2, 0.015)),
+            Shape(BOX, (side * 0.21, height + 2 * back, -0.26), (0.015, 0.015, 0.08)),
+        ]
     return shapes
 
 
@@ -110,7 +138,7 @@ def stand(rng: Generator) -> list[Shape]:
     ]
 
 
-def heap(rng: Generator) -> list[Shape]:
+def jumble(rng: Generator) -> list[Shape]:
     """Plants, coats, drapes and machines."""
     scatter, height = rng.uniform(0.08, 0.3), rng.uniform(0.3, 2.2)
     return [
@@ -137,16 +165,82 @@ def curtain(rng: Generator) -> list[Shape]:
     ]
 
 
-def _empty_seat(rng: Generator) -> list[Shape]:
-    return seat(rng, rng.uniform(0.4, 0.55))
+def blinds(rng: Generator) -> list[Shape]:
+    """Upright or level slats, some of them missing."""
+    wide, bottom, top = rng.uniform(0.4, 1.5), rng.uniform(0, 1), rng.uniform(1.8, 2.6)
+    pitch, angle = rng.uniform(0.08, 0.16), rng.normal(0, 0.6)
+    if rng.random() < 0.5:
+        size, places = (pitch / 2, (top - bottom) / 2, 0.003), np.arange(-wide, wide, pitch)
+        slats = [Shape(BOX, (x, (top + bottom) / 2, 0), size, turn(Y, angle)) for x in places]
+    else:
+        size, places = (wide, pitch / 2, 0.003), np.arange(bottom, top, pitch)
+        slats = [Shape(BOX, (0, y, 0), size, turn(X, angle)) for y in places]
+    return [slat for slat in slats if rng.random() < 0.9]
 
 
-def _empty_bed(rng: Generator) -> list[Shape]:
-    return bed(rng, rng.uniform(0.4, 0.95), occupied=False)
+def plant(rng: Generator) -> list[Shape]:
+    height, scatter = rng.uniform(0.6, 1.9), rng.uniform(0.08, 0.25)
+    leaves = rng.normal((0, 0.7 * height, 0), (scatter, 0.18 * height, scatter), (rng.integers(12, 35), 3))
+    size = rng.uniform(0.05, 0.14) * np.array([1, 1.6, 0.3])
+    pot = Shape(TUBE, (0, 0.18, 0), (0.16, 0.18, 0.16))
+    stem = Shape(TUBE, (0, height / 3, 0), (0.02, height / 3, 0.02))
+    tilts = (turn(Y, rng.uniform(0, math.tau)) @ turn(X, rng.normal()) for _ in leaves)
+    return [pot, stem, *(Shape(BALL, leaf, size, tilt) for leaf, tilt in zip(leaves, tilts, strict=True))]
 
 
-PIECES = 4 * [table, heap] + 3 * [_empty_seat] + 2 * [cabinet, shelves, stand] + [curtain, _empty_bed]
+def boom(rng: Generator) -> list[Shape]:
+    """A jointed arm on a machine or from the ceiling, with a lamp, a screen or a tool at its end."""
+    hung, radius = rng.random() < 0.4, rng.uniform(0.025, 0.08)
+    joint, tilt = np.array([0, 2.6 if hung else rng.uniform(0.5, 1.3), 0]), turn(X, math.pi * hung)
+    base = (rng.uniform(0.12, 0.35), joint[1] / 2, rng.uniform(0.12, 0.3))
+    shapes = [] if hung else [Shape(_mostly_box(rng, TUBE), (0, joint[1] / 2, 0), base)]
+    for _ in range(rng.integers(2, 5)):
+        half = rng.uniform(0.1, 0.3)
+        shapes.append(Shape(TUBE, joint + half * tilt[:, 1], (radius, half, radius), tilt))
+        joint = joint + 2 * half * tilt[:, 1]
+        shapes.append(Shape(BALL, joint, np.full(3, 1.3 * radius)))
+        tilt = tilt @ turn(Y, rng.uniform(0, math.tau)) @ turn(X, rng.uniform(0.3, 1.5))
+    return [*shapes, Shape(_any_kind(rng), joint, rng.uniform(0.05, 0.3) * np.array([1, 0.4, 1]), tilt)]
 
 
-def any_piece(rng: Generator) -> list[Shape]:
-    return PIECES[rng.integers(len(PIECES))](rng)
+def coat_stand(rng: Generator) -> list[Shape | Cloth]:
+    top = rng.uniform(1.3, 1.8)
+    pole = Shape(TUBE, (0, top / 2 + 0.05, 0), (0.02, top / 2 + 0.05, 0.02))
+    return [pole, *cloth.hanging(rng, rng.uniform(0.15, 0.3), top - rng.uniform(0.6, 1.2), top)]
+
+
+def _screen(rng: Generator) -> list[Cloth]:
+    return cloth.hanging(rng, rng.uniform(0.3, 0.9), rng.uniform(0, 0.5), rng.uniform(1.5, 2.4))
+
+
+def _laundry(rng: Generator) -> list[Cloth]:
+    return [cloth.heap(rng)]
+
+
+def _empty_seat(rng: Generator) -> list[Shape | Cloth]:
+    height = rng.uniform(0.4, 0.55)
+    return [*seat(rng, height), *([cloth.heap(rng, height)] if rng.random() < 0.1 else [])]
+
+
+# How often each is chosen.
+PIECES: dict[Callable[[Generator], Sequence[Shape | Cloth]], int] = {
+    table: 5,
+    _empty_seat: 5,
+    jumble: 4,
+    cabinet: 2,
+    shelves: 2,
+    stand: 2,
+    boom: 2,
+    curtain: 1,
+    _screen: 1,
+    blinds: 1,
+    plant: 1,
+    coat_stand: 1,
+    _laundry: 1,
+    empty_bed: 1,
+}
+_DRAWS = [piece for piece, count in PIECES.items() for _ in range(count)]
+
+
+def any_piece(rng: Generator) -> Sequence[Shape | Cloth]:
+    return _DRAWS[rng.integers(len(_DRAWS))](rng)

@@ -3,6 +3,7 @@
 With all angles zero that skeleton faces +z with its arms straight out and each leg splayed by 20°.
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,39 +13,78 @@ from clavicle.core.errors import ClavicleError
 from clavicle.models.synthesis import bodies as bones
 from clavicle.models.synthesis.bodies import MIRRORED_BONES, SIDES, load_bodies
 from clavicle.models.synthesis.geometry import unit
+from clavicle.models.synthesis.poses import Posture
+
+Mocap = dict[Posture, np.ndarray]  # poses (K, 19, 3, 3) of each posture
 
 POSES_A_SECOND = 10  # denser clips are thinned to this
 # Degrees from the parent bone beyond which a frame is a marker's glitch.
 LIMITS = {bones.SPINE: 60, bones.CHEST: 60} | dict.fromkeys(bones.HANDS, 85) | dict.fromkeys(bones.FEET, 80)
+HEAD_LIMIT = 85  # from the chest
+# Cosines of the angle from upright. A pose is sorted by those of its chest and its straighter thigh.
+UPRIGHT, LEVEL = 0.6, 0.3
+HANGING = 0.5
 
 
-def load_mocap(folder: Path) -> np.ndarray:
-    """Every sound pose (K, 19, 3, 3) of a folder's BVH files, and its mirror image."""
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Captured motion on our bodies, with a row for each frame."""
+
+    poses: np.ndarray  # (K, 19, 3, 3) facing +z
+    headings: np.ndarray  # (K,) radians about the vertical
+    places: np.ndarray  # (K, 2) x and z of the pelvis, in metres
+    fps: float
+
+
+def load_mocap(*folders: Path) -> Mocap:
+    """Every sound pose of these folders' BVH files, and its mirror image."""
     clips = []
-    for path in sorted(folder.glob("*.[bB][vV][hH]")):
-        try:
-            clips.append(retarget(read_bvh(path.read_text(encoding="utf-8-sig"))))
-        except KeyError as error:
+    for folder in folders:
+        found = [load_clip(path) for path in sorted(folder.glob("*.[bB][vV][hH]"))]
+        thinned = (clip.poses[:: max(1, round(clip.fps / POSES_A_SECOND))] for clip in found)
+        sound = [poses[_is_sound(poses)] for poses in thinned]
+        if not sum(map(len, sound)):
             raise ClavicleError(
-                f"{path} has no joint {error}. Use BVH files with the CMU skeleton's joint names."
-            ) from error
-        except (OSError, ValueError, IndexError) as error:
-            raise ClavicleError(f"{path} is not a whole BVH file ({error}). Remove or replace it.") from error
-    if not sum(map(len, clips)):
-        raise ClavicleError(
-            f"{folder} holds no usable BVH poses. Name the folder that the .bvh files are in."
-        )
+                f"{folder} holds no usable BVH poses. Name the folder that the .bvh files are in."
+            )
+        clips += sound
     poses, flip = np.concatenate(clips), np.diag(np.array([-1, 1, 1], np.float32))
-    return np.concatenate([poses, flip @ poses[:, MIRRORED_BONES] @ flip])
+    poses = np.concatenate([poses, flip @ poses[:, MIRRORED_BONES] @ flip])
+    chest, thighs = poses[:, bones.CHEST, 1, 1], poses[:, bones.THIGHS, 1, 1].max(axis=1)
+    standing = (chest > UPRIGHT) & (thighs > HANGING)
+    fallen = (np.abs(chest) < LEVEL) & (np.abs(poses[:, bones.THIGHS, 1, 1]).max(axis=1) < HANGING)
+    crouching = ~standing & ~fallen & (chest > -LEVEL) & ((chest > UPRIGHT) | (thighs > HANGING))
+    return {
+        "standing": poses[standing],
+        "fallen": poses[fallen],
+        "crouching": poses[crouching],
+        "falling": poses[~(standing | fallen | crouching)],
+    }
 
 
-def read_bvh(text: str) -> dict[str, Rotation]:
-    """Each joint's world rotation in every frame that is kept."""
+def load_clip(path: Path) -> Clip:
+    try:
+        world, places, seconds = read_bvh(path.read_text(encoding="utf-8-sig"))
+        x, _, z = world["root"].apply([1, 0, 0]).T
+        headings = -np.arctan2(z, x)
+        unturn = _about("y", -np.degrees(headings))
+        poses = retarget({name: unturn * rotation for name, rotation in world.items()})
+    except KeyError as error:
+        raise ClavicleError(
+            f"{path} has no joint {error}. Use BVH files with the CMU skeleton's joint names."
+        ) from error
+    except (OSError, ValueError, IndexError) as error:
+        raise ClavicleError(f"{path} is not a whole BVH file ({error}). Remove or replace it.") from error
+    return Clip(poses, headings, places[:, ::2], 1 / max(seconds, 1e-6))
+
+
+def read_bvh(text: str) -> tuple[dict[str, Rotation], np.ndarray, float]:
+    """Each joint's world rotation in every frame, the root's places (K, 3), and the seconds a frame."""
     hierarchy, motion = text.split("MOTION")
     _, frames, _, _, seconds, *numbers = motion.split()  # Frames: N Frame Time: T ...
-    stride = max(1, round(1 / (max(float(seconds), 1e-6) * POSES_A_SECOND)))
-    columns = iter(np.array(numbers, float).reshape(int(frames), -1)[::stride].T)
+    columns = iter(np.array(numbers, float).reshape(int(frames), -1).T)
     world: dict[str, Rotation] = {}
+    places = np.zeros((int(frames), 3))
     words, open_joints, name = iter(hierarchy.split()), [], ""
     for word in words:
         if word in ("ROOT", "JOINT", "End"):
@@ -58,7 +98,10 @@ def read_bvh(text: str) -> dict[str, Rotation]:
             axes, angles = zip(*((c[0], angle) for c, angle in channels if "rotation" in c), strict=True)
             local = Rotation.from_euler("".join(axes), np.array(angles, float).T, degrees=True)
             world[name] = world[open_joints[-2]] * local if len(open_joints) > 1 else local
-    return world
+            for channel, values in channels:
+                if "position" in channel and len(open_joints) == 1:
+                    places[:, "XYZ".index(channel[0])] = values
+    return world, places, float(seconds)
 
 
 def _about(axis: str, degrees: float | np.ndarray) -> Rotation:
@@ -74,12 +117,9 @@ def _align(source: tuple, target: tuple) -> Rotation:
     return Rotation.align_vectors([*map(unit, target)], [*map(unit, source)], weights=[np.inf, 1])[0]
 
 
-def retarget(world: dict[str, Rotation]) -> np.ndarray:
-    """Bone rotations (K, 19, 3, 3) facing +z, without the frames that are glitches or upside down."""
-    x, _, z = world["root"].apply([1, 0, 0]).T
-    unturn = _about("y", np.degrees(np.arctan2(z, x)))
-    cmu = {name: unturn * rotation for name, rotation in world.items()}
-    rest = load_bodies().joints.mean(axis=0)
+def retarget(cmu: dict[str, Rotation]) -> np.ndarray:
+    """Bone rotations (K, 19, 3, 3) from the world rotations of the CMU skeleton's joints."""
+    rest = load_bodies().joints[: bones.COUNT].mean(axis=0)
     pose = {
         bones.PELVIS: cmu["root"],
         bones.SPINE: _halfway(cmu["lowerback"], cmu["upperback"]),
@@ -104,12 +144,15 @@ def retarget(world: dict[str, Rotation]) -> np.ndarray:
             down = _align((rest[bone + 1] - rest[bone], (1, 0, 0)), ((0, -1, 0), (1, 0, 0)))
             pose[bone] = cmu[prefix + name] * splay * down
         pose[bones.FEET[i]] = cmu[prefix + "foot"] * splay
+    return np.stack([pose[bone].as_matrix() for bone in range(len(pose))], axis=1).astype(np.float32)
 
-    def bend(parent: int, bone: int) -> np.ndarray:
-        return np.degrees((pose[parent].inv() * pose[bone]).magnitude())
 
-    poses = np.stack([pose[bone].as_matrix() for bone in range(len(pose))], axis=1)
-    sound = [bend(load_bodies().parents[bone], bone) < limit for bone, limit in LIMITS.items()]
-    sound += [bend(bones.CHEST, bones.HEAD) < 85]
-    sound += [poses[:, bones.CHEST, 1, 1] > -0.5, poses[:, bones.PELVIS, 1, 1] > -0.2]
-    return poses[np.all(sound, axis=0)].astype(np.float32)
+def _is_sound(poses: np.ndarray) -> np.ndarray:
+    """Which poses (K,) are free of glitches."""
+
+    def within(parent: int, bone: int, degrees: float) -> np.ndarray:
+        trace = (poses[:, parent] * poses[:, bone]).sum(axis=(1, 2))
+        return (trace - 1) / 2 > np.cos(np.radians(degrees))
+
+    sound = [within(load_bodies().parents[bone], bone, limit) for bone, limit in LIMITS.items()]
+    return np.all([*sound, within(bones.CHEST, bones.HEAD, HEAD_LIMIT)], axis=0)

@@ -5,20 +5,22 @@ to the left in its picture. A heading is in radians: 0 faces away from the camer
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
 
 from clavicle.models.data.example import GeneratedExample
 from clavicle.models.synthesis import DEFAULT_RECIPE, photograph
 from clavicle.models.synthesis.bodies import SIDES
 from clavicle.models.synthesis.figures import Actor, Figure, stage
 from clavicle.models.synthesis.geometry import Y, turn, unit
+from clavicle.models.synthesis.mocap import Clip
 from clavicle.models.synthesis.poses import Stance, pose_of, random_arms
 from clavicle.models.synthesis.scene import Recipe, Scene, Viewpoint
 from clavicle.models.synthesis.shapes import Prop
@@ -33,7 +35,18 @@ AT_REST = np.array([[(0.16 * side, -1, -0.03), (0.08 * side, -1, 0.25)] for side
 
 # A script's curves, as columns, and the seconds over which each is smoothed.
 PLACE, HEADING, SEATED, TRUNK, HEAD, ARMS = np.s_[0:2], 2, 3, np.s_[4:7], np.s_[7:9], np.s_[9:21]
-EASE = [0.18] * 9 + [0.07] * 12
+TILT = np.s_[21:23]  # toward the body's left and its front, as a share of lying flat
+EASE = [0.18] * 9 + [0.07] * 12 + [0.09] * 2
+FALL_REACH = 0.6  # metres that the pelvis travels in a fall
+
+
+class Motion(Protocol):
+    @property
+    def seconds(self) -> float: ...
+
+    def at(self, time: float, body: int) -> tuple[np.ndarray, float, np.ndarray]:
+        """Bone rotations (19, 3, 3), the heading, and the point (3,) of the floor under the pelvis."""
+        ...
 
 
 class Script:
@@ -41,7 +54,7 @@ class Script:
 
     def __init__(self, place: Place, heading: float = math.pi, seated: bool = False) -> None:
         self._times = [0.0]
-        self._keys = [np.array([*place, heading, seated, *np.zeros(5), *AT_REST.ravel()])]
+        self._keys = [np.array([*place, heading, seated, *np.zeros(5), *AT_REST.ravel(), 0, 0])]
 
     @property
     def seconds(self) -> float:
@@ -83,6 +96,18 @@ class Script:
 
     def stand(self) -> Self:
         return self._then(1.0, (SEATED, 0))
+
+    def fall(self, direction: float, seconds: float = 0.8) -> Self:
+        """To the floor, in a direction that is in radians to the left of straight ahead."""
+        way = np.array([math.sin(direction), math.cos(direction)])
+        thrown = np.array([[(0.6 * side, -0.6, 0.5), (0.3 * side, 0, 1)] for side in SIDES])
+        sideways, lengthways = np.abs(way)
+        landed = np.array([[(side * (0.8 * lengthways - 0.1), -0.7, sideways)] * 2 for side in SIDES])
+        self._then(0.6 * seconds, (TILT, 0.4 * way), (ARMS, thrown))
+        return self._then(0.4 * seconds, (TILT, way), (ARMS, landed))
+
+    def get_up(self) -> Self:
+        return self._then(2.0, (TILT, (0, 0)), (ARMS, AT_REST))
 
     def reach(self, arms: np.ndarray, seconds: float, lean: float = 0.0) -> Self:
         """Move the arms to directions (2, 2, 3), as in `Stance`."""
@@ -131,26 +156,53 @@ class Script:
         """Where the person is (T, 2) at these times."""
         return self._curves[np.minimum(times * RATE, len(self._curves) - 1).astype(int), PLACE]
 
-    def at(self, time: float) -> tuple[Stance, float, np.ndarray]:
-        """The stance, the heading and the point (3,) under the pelvis. The script must be complete."""
+    def at(self, time: float, body: int) -> tuple[np.ndarray, float, np.ndarray]:
+        """The script must be complete."""
         sample = min(time * RATE, len(self._curves) - 2)
         before, after = self._curves[int(sample) : int(sample) + 2]
         now = before + sample % 1 * (after - before)
         seated, heading, (x, z) = now[SEATED], now[HEADING], now[PLACE]
         vigour, phase = math.tanh(now[-2] / 1.1), math.tau * now[-1] / STRIDE
+        fallen = math.hypot(*now[TILT])
+        buckle = 4 * fallen * (1 - fallen) + (0.5 * now[TILT][0] ** 2)
         legs, arms = np.empty((2, 2, 3)), now[ARMS].reshape(2, 2, 3)
         for leg, arm, side in zip(legs, arms, SIDES, strict=True):
             hip = vigour * (0.12 + 0.45 * side * math.sin(phase))
             knee = 0.05 + vigour * (0.1 + 1.1 * max(0, side * math.cos(phase + 0.5)) ** 2)
-            thigh, shin = hip + 1.5 * seated, hip - knee - 1.2 * seated * (1 - seated)
+            thigh, shin = (
+                hip + 1.5 * seated + 0.8 * buckle,
+                hip - knee - 1.2 * seated * (1 - seated) - 0.6 * buckle,
+            )
             leg[:] = [(side * (0.04 + 0.12 * seated), -math.cos(a), math.sin(a)) for a in (thigh, shin)]
             swing = -vigour * side * math.sin(phase) * max(0, -unit(arm[1])[1])
             arm[:, 2] += 0.35 * swing, 0.5 * swing + 0.15 * vigour
         lean = 0.05 * vigour + 2 * seated * (1 - seated)
         sway = (lean, 0.1 * vigour * math.sin(phase), 0.012 * math.sin(1.3 * time + x))
-        back = SEAT_DEPTH * seated
-        origin = np.array([x - back * math.sin(heading), 0, z - back * math.cos(heading)])
-        return Stance(now[TRUNK] + sway, now[HEAD], arms, legs), heading, origin
+        leftward, forward = now[TILT]
+        tilt = Rotation.from_rotvec(np.array([forward, 0, -leftward]) * math.pi / 2).as_matrix()
+        shift = FALL_REACH * leftward, 0, FALL_REACH * forward - SEAT_DEPTH * seated
+        pose = tilt @ pose_of(Stance(now[TRUNK] + sway, now[HEAD], arms, legs), body)
+        return pose, heading, np.array([x, 0, z]) + turn(Y, heading) @ shift
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """A captured clip, turned by a heading and centred on a place. Its last pose is held."""
+
+    clip: Clip
+    place: Place
+    heading: float
+
+    @property
+    def seconds(self) -> float:
+        return len(self.clip.poses) / self.clip.fps
+
+    def at(self, time: float, body: int) -> tuple[np.ndarray, float, np.ndarray]:
+        clip = self.clip
+        row = min(round(time * clip.fps), len(clip.poses) - 1)
+        x, z = clip.places[row] - clip.places.mean(axis=0)
+        origin = np.array([self.place[0], 0, self.place[1]]) + turn(Y, self.heading) @ (x, 0, z)
+        return clip.poses[row].astype(float), self.heading + clip.headings[row], origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,15 +211,15 @@ class Film:
 
     viewpoint: Viewpoint
     props: list[Prop]
-    cast: list[tuple[Figure, Script]]
+    cast: Sequence[tuple[Figure, Motion]]
     seconds: float
     seed: int = 0  # of the colours and the sensor's noise
 
     def actors(self, time: float) -> list[Actor]:
         actors = []
-        for id, (figure, script) in enumerate(self.cast, 1):
-            stance, heading, origin = script.at(time)
-            actors.append(stage(figure, pose_of(stance, figure.body), turn(Y, heading), origin, id))
+        for id, (figure, motion) in enumerate(self.cast, 1):
+            pose, heading, origin = motion.at(time, figure.body)
+            actors.append(stage(figure, pose, turn(Y, heading), origin, id))
         return actors
 
     def shoot(self, recipe: Recipe = DEFAULT_RECIPE, fps: float = 30) -> Iterator[GeneratedExample]:

@@ -1,7 +1,7 @@
-"""Random films of the situations that test a tracker. The same seed gives the same film."""
+"""Random films of the situations that test a tracker. Their bodies are held out of training."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,8 @@ from numpy.random import Generator
 from clavicle.models.synthesis import bodies, furniture
 from clavicle.models.synthesis.figures import dress
 from clavicle.models.synthesis.geometry import Y, turn
-from clavicle.models.synthesis.motion import SEAT_DEPTH, SEAT_HEIGHT, Film, Place, Script
+from clavicle.models.synthesis.mocap import Clip
+from clavicle.models.synthesis.motion import SEAT_DEPTH, SEAT_HEIGHT, Film, Motion, Place, Replay, Script
 from clavicle.models.synthesis.scene import Viewpoint, walls
 from clavicle.models.synthesis.shapes import BOX, Prop, Shape
 
@@ -19,13 +20,13 @@ HALF_VIEW = 0.6  # x / z at the edge of an Xtion's picture
 ELBOW_ROOM = 0.55  # metres between people in a crowd
 
 
-def _film(rng: Generator, scripts: list[Script], props: list[Prop] | None = None) -> Film:
+def _film(rng: Generator, scripts: Sequence[Motion], props: list[Prop] | None = None) -> Film:
     """Put scripts in a room, with furniture along its far wall, until the last of them ends."""
     height = rng.uniform(1.2, 2.5)
     viewpoint = Viewpoint(height, math.atan2(height - 1, 3.2) + rng.normal(0, 0.03), rng.normal(0, 0.02))
     room = [walls(6, 6, 6.6, 3)]
     room += [Prop(furniture.any_piece(rng), turn(Y, math.pi), np.array([x, 0, 6.1])) for x in (-2.4, 0, 2.4)]
-    cast = [(dress(rng, int(rng.integers(bodies.COUNT))), script) for script in scripts]
+    cast = [(dress(rng, int(rng.choice(bodies.HELD_OUT))), script) for script in scripts]
     seconds = max(script.seconds for script in scripts)
     return Film(viewpoint, room + (props or []), cast, seconds, int(rng.integers(2**31)))
 
@@ -99,6 +100,20 @@ def sitting(rng: Generator) -> Film:
     return _film(rng, [script], [Prop(furniture.chair(rng, SEAT_HEIGHT), facing, origin)])
 
 
+def falling(rng: Generator) -> Film:
+    """Someone walks in, falls in any direction, lies still and gets up."""
+    place = rng.normal(0, 0.3), rng.uniform(3.6, 4.4)
+    script = Script((rng.choice([-1, 1]), 3.5)).walk(place).face(rng.uniform(0, math.tau))
+    return _film(
+        rng, [script.fall(rng.uniform(0, math.tau), rng.uniform(0.6, 1.2)).wait(4).get_up().wait(0.5)]
+    )
+
+
+def replay(rng: Generator, clip: Clip) -> Film:
+    """Someone does what was captured."""
+    return _film(rng, [Replay(clip, (rng.normal(0, 0.3), rng.uniform(3.6, 4.4)), rng.uniform(0, math.tau))])
+
+
 def crowd(rng: Generator, people: int = 4, seconds: float = 8.0) -> Film:
     """People who stay in view, and wander, stop and gesture without bumping into one another."""
 
@@ -126,10 +141,21 @@ def crowd(rng: Generator, people: int = 4, seconds: float = 8.0) -> Film:
 
 FILMS: dict[str, Callable[[Generator], Film]] = {
     make.__name__: make
-    for make in (crossing, passing_behind, hiding, turning, replacing, returning, exercising, sitting, crowd)
+    for make in (
+        crossing,
+        passing_behind,
+        hiding,
+        turning,
+        replacing,
+        returning,
+        exercising,
+        sitting,
+        falling,
+        crowd,
+    )
 }
 
 
 def film(name: str, seed: int) -> Film:
-    """One of the `FILMS`."""
+    """One of the `FILMS`. The same seed gives the same film."""
     return FILMS[name](np.random.default_rng(seed))

@@ -11,7 +11,9 @@ from clavicle.models.synthesis import bodies as bones
 from clavicle.models.synthesis.bodies import SIDES, load_bodies
 from clavicle.models.synthesis.geometry import LEVEL, X, Y, Z, swing, turn, unit
 
-Posture = Literal["standing", "sitting", "lying"]
+# "lying" is on a bed, a table or a sofa. "crouching" is any other way to be low: kneeling, crawling or
+# sitting on the floor.
+Posture = Literal["standing", "sitting", "lying", "fallen", "falling", "crouching"]
 
 # Ways to hold the left arm: the upper arm's direction and its scatter, the direction that the forearm
 # bends toward and its scatter, and the range of the elbow's bend in degrees.
@@ -36,14 +38,11 @@ class Stance:
     legs: np.ndarray  # (2, 2, 3) thigh and shin, in the body's axes
 
 
-def random_stance(rng: Generator, posture: Posture) -> Stance:
-    if posture == "sitting":
-        lean = rng.normal(0.02, 0.22)
-    else:
-        lean = abs(rng.normal(0, 0.5 if posture == "standing" and rng.random() < 0.3 else 0.08))
+def random_stance(rng: Generator, sitting: bool = False) -> Stance:
+    lean = rng.normal(0.02, 0.22) if sitting else abs(rng.normal(0, 0.5 if rng.random() < 0.3 else 0.08))
     trunk = np.array([lean, rng.normal(0, 0.15), rng.normal(0, 0.06)])
     head = np.array([rng.normal(0.15, 0.25), rng.normal(0, 0.4)])
-    return Stance(trunk, head, random_arms(rng), _random_legs(rng, posture))
+    return Stance(trunk, head, random_arms(rng), _random_legs(rng, sitting))
 
 
 def random_arms(rng: Generator) -> np.ndarray:
@@ -67,24 +66,35 @@ def _random_arm(rng: Generator) -> np.ndarray:
             return np.array([upper, fore])
 
 
-def _random_legs(rng: Generator, posture: Posture) -> np.ndarray:
+def _random_legs(rng: Generator, sitting: bool) -> np.ndarray:
     stride = rng.normal(0, 0.2)
     crouch = rng.uniform(0.3, 2) if rng.random() < 0.05 else 0
     legs = []
     for side in SIDES:
-        if posture == "sitting":
+        if sitting:
             thigh = side * rng.uniform(-0.1, 0.4), rng.normal(-0.1, 0.15), 1.0
             shin = rng.normal(0, 0.1), -1, rng.normal(0, 0.4)
         else:
             thigh = side * rng.uniform(0, 0.12), -1, side * stride + crouch
             shin = rng.normal(0, 0.03), -1, side * stride - abs(rng.normal(0.08, 0.1)) - 0.4 * crouch
         legs.append((thigh, shin))
-    return np.array(legs)
+    directions = np.array(legs)
+    if not sitting and rng.random() < 0.05:  # a kick, or a foot on a step
+        which = rng.integers(2)
+        hip, spread, knee = rng.uniform((-0.6, 0, 0), (1.9, 1, 1.8))
+        directions[which] = bent_leg(SIDES[which], hip, spread, knee)
+    return directions
+
+
+def bent_leg(side: int, hip: float, spread: float, knee: float) -> np.ndarray:
+    """Directions (2, 3) of a thigh and shin, from the hip's flexion and abduction and the knee's flexion."""
+    flexed = [(0, -math.cos(angle), math.sin(angle)) for angle in (hip, hip - knee)]
+    return flexed @ turn(Z, side * spread).T
 
 
 def pose_of(stance: Stance, body: int) -> np.ndarray:
     """Bone rotations (19, 3, 3) that put a body in a stance."""
-    pose = np.empty((19, 3, 3))
+    pose = np.empty((bones.BONE_COUNT, 3, 3))
     lean, twist, tilt = stance.trunk
     for bone, share in TRUNK_SHARES:
         pose[bone] = turn(Y, twist * share) @ turn(X, lean * share) @ turn(Z, tilt * share)

@@ -1,5 +1,6 @@
-"""The solids that rooms, furniture and clothes are made of."""
+"""The solids and sheets that rooms, furniture and clothes are made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,10 +23,18 @@ class Shape(NamedTuple):
     part: int = NO_PART  # the body part that a piece of clothing counts as
 
 
+class Cloth(NamedTuple):
+    """A sheet of triangles, seen only from the side on which they run anticlockwise."""
+
+    vertices: np.ndarray  # (V, 3)
+    faces: np.ndarray  # (F, 3) int32
+    covers: bool = False  # it lies over someone
+
+
 @dataclass(frozen=True, eq=False)
 class Prop:
     """Shapes that move as one, placed in the world by a rotation and an origin."""
 
-    shapes: list[Shape]
+    shapes: Sequence[Shape | Cloth]
     rotation: np.ndarray = field(default_factory=lambda: LEVEL)
     origin: np.ndarray = field(default_factory=lambda: np.zeros(3))

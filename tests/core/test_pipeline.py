@@ -14,6 +14,7 @@ from clavicle.models import load_pipeline
 from clavicle.models.evaluation.clavicle import score_clavicle
 from clavicle.models.evaluation.detections import Detections
 from clavicle.models.synthesis import Recipe, generate
+from clavicle.models.synthesis.scene import UPRIGHT
 
 SEED = 3_000_000
 VGA = Recipe().camera
@@ -41,7 +42,7 @@ def crowd():
     ids=["vga", "qvga", "wide", "portrait", "ceiling"],
 )
 def test_people_are_found_by_any_camera(pipeline, recipe):
-    examples = (generate(SEED + index, recipe) for index in range(25))
+    examples = (generate(SEED + index, replace(recipe, posture=UPRIGHT)) for index in range(25))
     figures = score_clavicle([(each.labels, Detections.of(pipeline(each.frame))) for each in examples])
     assert figures["people"] >= 20
     assert figures["precision"] > 92

@@ -14,7 +14,8 @@ from clavicle.core.evidence.layout import FOCAL, shrink
 from clavicle.core.skeleton import JOINTS, NECK, UPPER_BODY
 from clavicle.models.data.example import Example
 from clavicle.models.synthesis.render import FARTHEST, label, render
-from clavicle.models.synthesis.scene import Recipe, compose
+from clavicle.models.synthesis.rooms import compose
+from clavicle.models.synthesis.scene import Recipe
 
 WIDTH, HEIGHT, MAX_PEOPLE = 256, 192, 8
 CAMERA = Camera(WIDTH, HEIGHT, FOCAL, FOCAL, (WIDTH - 1) / 2, (HEIGHT - 1) / 2)

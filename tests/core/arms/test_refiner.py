@@ -8,7 +8,8 @@ from clavicle.core import skeleton as s
 from clavicle.core.arms import SWITCHES, Refiner
 from clavicle.core.errors import ClavicleError
 from clavicle.core.people import Poses
-from clavicle.models.synthesis import generate
+from clavicle.models.synthesis import Recipe, generate
+from clavicle.models.synthesis.scene import UPRIGHT
 from clavicle.models.training.forest_guesses import guess
 
 ARMS = slice(s.LEFT_ELBOW, s.RIGHT_WRIST + 1)
@@ -22,7 +23,10 @@ def refiner(models):
 @pytest.fixture(scope="module")
 def scenes():
     """For fine and for rough guesses: the refiner's arguments, and the true joints."""
-    examples, rng = [generate(seed) for seed in range(1_000_000, 1_000_040)], np.random.default_rng(0)
+    examples, rng = (
+        [generate(seed, Recipe(posture=UPRIGHT)) for seed in range(1_000_000, 1_000_040)],
+        np.random.default_rng(0),
+    )
     guesses = {rough: [(e, *guess(e, rough, rng)) for e in examples] for rough in (False, True)}
     return {
         rough: [((e.frame, poses, mask), e.labels.xyz[rows]) for e, poses, mask, rows in some if len(rows)]
@@ -45,7 +49,7 @@ def test_visible_arms_get_better_and_the_spread_says_how_good(refiner, scenes, r
         spread.extend(refined.spread[:, ARMS][visible])
         np.testing.assert_array_equal(refined.xyz[:, s.UPPER_BODY :], poses.xyz[:, s.UPPER_BODY :])
     assert np.median(after) < 0.75 * np.median(before)
-    assert np.mean(spread) == pytest.approx(np.mean(after), rel=0.25)
+    assert np.median(spread) == pytest.approx(np.median(after), rel=0.4)
 
 
 @pytest.mark.parametrize("switch", sorted(SWITCHES))

@@ -16,7 +16,9 @@ def detector():
 
 @pytest.mark.parametrize("size", [(320, 240), (640, 480)])
 def test_it_places_most_joints_of_people_who_stand_alone(detector, size):
-    recipe = Recipe(XTION.resized(*size), 0, 0, 0, people=1, posture="standing", clutter=0)
+    recipe = Recipe(
+        XTION.resized(*size), theatre=0, overhead=0, still_life=0, people=1, posture="standing", clutter=0
+    )
     examples = (generate(2_000_000 + seed, recipe) for seed in range(14))
     right = []
     for example in (example for example in examples if (~example.labels.difficult).any()):

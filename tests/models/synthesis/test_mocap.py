@@ -21,11 +21,19 @@ Frame Time: 0.1
 
 
 def test_rotations_chain_from_the_root():
-    assert read_bvh(BVH)["arm"].apply([0, 0, 1]) == pytest.approx(np.array([[0, 0, 1], [0, 1, 0]]))
+    assert read_bvh(BVH)[0]["arm"].apply([0, 0, 1]) == pytest.approx(np.array([[0, 0, 1], [0, 1, 0]]))
 
 
-def test_a_dense_clip_is_thinned():
-    assert len(read_bvh(BVH.replace("Time: 0.1", "Time: 0.00833"))["root"]) == 1
+def test_the_root_keeps_its_places():
+    _, places, seconds = read_bvh(BVH)
+    assert (places.tolist(), seconds) == ([[0, 0, 0], [5, 5, 5]], 0.1)
+
+
+def test_a_dense_clip_is_thinned_and_a_fall_has_low_poses(data, tmp_path):
+    shutil.copyfile(data / "mocap-floor/90_16.bvh", tmp_path / "fall.bvh")  # 108 frames at 30 fps
+    poses = load_mocap(tmp_path)
+    assert 50 < sum(map(len, poses.values())) <= 72
+    assert len(poses["standing"]) and len(poses["fallen"]) + len(poses["falling"])
 
 
 @given(st.integers(0, len(BVH)), st.integers(0, 40))
@@ -38,7 +46,7 @@ def test_a_foreign_or_broken_file_is_named(tmp_path_factory, start, length):
 
 def test_a_walk_is_upright_with_hanging_arms(data, tmp_path):
     shutil.copyfile(data / "mocap/07_01.bvh", tmp_path / "walk.BVH")
-    poses, rest = load_mocap(tmp_path), bodies.load_bodies()
+    poses, rest = load_mocap(tmp_path)["standing"], bodies.load_bodies()
     heads = np.array([bodies.bone_heads(rest.joints[0], rest.parents, pose.astype(float)) for pose in poses])
     assert len(poses) > 40
     assert (heads[:, bodies.HEAD, 1] - heads[:, bodies.FEET[0], 1]).min() > 1.1

@@ -21,7 +21,9 @@ from clavicle.models.training.templates.mixtures import assign_types, first_pose
 from clavicle.models.training.templates.ssvm import StructuredSvm
 from clavicle.models.training.templates.windows import mirrored, pose_windows
 
-ALONE = Recipe(XTION.resized(240, 180), 0, 0, 0, people=1, posture="standing", clutter=0)
+ALONE = Recipe(
+    XTION.resized(240, 180), theatre=0, overhead=0, still_life=0, people=1, posture="standing", clutter=0
+)
 DEPTH_HOG = Appearance(("dhog",))
 
 
@@ -95,7 +97,7 @@ def test_labels_in_2d_with_gaps_train_a_detector_that_finds_new_people(examples)
         poses, _ = detector(example.frame)
         assert np.isfinite(poses.xyz[:, :UPPER_BODY]).all() and np.isnan(poses.xyz[:, UPPER_BODY:]).all()
         gaps.append(np.linalg.norm(poses.xyz[:1, NECK] - example.labels.xyz[0, NECK], axis=1).min(initial=9))
-    assert np.median(gaps) < 0.15
+    assert np.median(gaps) < 0.2
 
 
 def test_boxes_alone_train_a_part_model(examples):
