@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clavicle.app.compiling import ensure_kernel_cache
+from clavicle.app.process import check_address_space, prepare_streams
 from clavicle.app.progress import say
 from clavicle.app.stopping import interrupt_on_signals
 from clavicle.core.errors import ClavicleError
@@ -41,6 +42,21 @@ class _ShowVersion(argparse.Action):
         parser.exit()
 
 
+class _Once(argparse.Action):
+    """Stores an option's value, and refuses a second one that would silently replace it."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        value: object,
+        name: str | None = None,
+    ) -> None:
+        if vars(self).setdefault("first", value) != value:
+            parser.error(f"{name} is given twice, and takes one value")
+        setattr(namespace, self.dest, value)
+
+
 def _parser(command: str) -> argparse.ArgumentParser:
     if command in COMMANDS:
         return argparse.ArgumentParser(f"clavicle {command}", description=COMMANDS[command])
@@ -57,18 +73,21 @@ def _parser(command: str) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line. The status is 0 when done, 1 on failure and 2 for wrong usage."""
+    prepare_streams()
     words = list(sys.argv[1:] if argv is None else argv)
     command = words.pop(0) if words and words[0] in COMMANDS else DEFAULT_COMMAND
     parser = _parser(command)
+    parser.register("action", None, _Once)
     if command == DEFAULT_COMMAND and words and words[0].isalpha() and not Path(words[0]).exists():
         for meant in difflib.get_close_matches(words[0], COMMANDS, n=1, cutoff=0.75):
             parser.error(f"there is no command or source called {words[0]}. Did you mean `clavicle {meant}`?")
-    ensure_kernel_cache()
     module = importlib.import_module(f"clavicle.app.commands.{command.replace('-', '_')}")
     module.add_arguments(parser)
     arguments = parser.parse_args(words)
 
     try:
+        check_address_space()
+        ensure_kernel_cache()
         with interrupt_on_signals():
             status = module.run(arguments) or 0
         sys.stdout.flush()

@@ -11,9 +11,9 @@ from clavicle.app.progress import counted, progress_bar, say
 from clavicle.app.settings import Settings
 from clavicle.app.stopping import stop_on_signals
 from clavicle.core.errors import ClavicleError
-from clavicle.devices.source import Gap
+from clavicle.devices.source import RECOVERIES, Gap
 
-QUIET = 10.0  # seconds between reports of damaged frames, so that they never flood a service's journal
+QUIET = 10.0  # seconds between reports of damaged or blind frames, so that they never flood a journal
 
 
 class Progress:
@@ -22,23 +22,23 @@ class Progress:
     def __init__(self, total: int | None) -> None:
         self.frames = 0
         self._bar = progress_bar(total, " frames")
-        self._missing: Counter[str] = Counter()
+        self.missing: Counter[str] = Counter()
         self._start, self._reported = time.monotonic(), -QUIET
-        self._lost = False
+        self._trouble: str | None = None
 
     def write(self, event: loop.Result | Gap) -> None:
         if isinstance(event, Gap):
-            self._missing[event.reason] += event.frames or 0
-            self._lost |= event.reason == "lost"
-            if event.reason == "lost":
-                say(event.message)
-            elif event.reason == "damaged" and time.monotonic() - self._reported > QUIET:
+            self.missing[event.reason] += event.frames or 0
+            quiet = time.monotonic() - self._reported > QUIET
+            news = event.reason == "damaged" or (event.reason == "blind" and self._trouble != "blind")
+            if event.reason == "lost" or (news and quiet):
                 self._reported = time.monotonic()
+                self._trouble = event.reason if event.reason in RECOVERIES else self._trouble
                 say(event.message)
             return
-        if self._lost:
-            self._lost = False
-            say("The camera is back.")
+        if self._trouble:
+            say(RECOVERIES[self._trouble])
+            self._trouble = None
         self.frames += 1
         self._bar.set_postfix_str(counted(len(event.people), "person", "people"), refresh=False)
         self._bar.update()
@@ -48,7 +48,7 @@ class Progress:
 
     def summary(self) -> str:
         elapsed = max(time.monotonic() - self._start, 1e-3)
-        missing = "".join(f", {count:,} {reason}" for reason, count in self._missing.items() if count)
+        missing = "".join(f", {count:,} {reason}" for reason, count in self.missing.items() if count)
         rate = self.frames / elapsed
         return f"{counted(self.frames, 'frame')} in {elapsed:.1f} s ({rate:.0f} a second){missing}"
 
@@ -62,12 +62,13 @@ def run_headless(settings: Settings) -> None:
         for note in source.info.notes:
             say(note)
         pipeline = settings.load_pipeline()
+        for note in pipeline.notes:
+            say(note)
         pipeline.warm_up()
+        settings.check_geometry(source, pipeline)
 
         stop = stack.enter_context(stop_on_signals(source))
-        sinks: list[loop.Sink] = []
-        if settings.osc:
-            sinks.append(stack.enter_context(closing(settings.open_osc())))
+        sinks: list[loop.Sink] = [stack.enter_context(closing(each)) for each in settings.open_osc()]
         if settings.log:
             sinks.append(log := stack.enter_context(closing(settings.open_log(source.info, pipeline))))
         ends = [settings.frames, None if settings.loop else source.info.frames]
@@ -79,7 +80,7 @@ def run_headless(settings: Settings) -> None:
         if settings.log:
             log.finished = not stop.is_set()
 
-    if not progress.frames and not stop.is_set():
+    if not (progress.frames or progress.missing["blind"]) and not stop.is_set():
         raise ClavicleError(f"No frame of {source.info.name} could be read. Check it with `clavicle info`.")
     say(f"{'Stopped' if stop.is_set() else 'Done'}: {progress.summary()}.")
     if not sinks:

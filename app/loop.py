@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 import numpy as np
 
 from clavicle.core.frame import Frame
-from clavicle.core.limits import Limits
+from clavicle.core.limits import Limits, Selection
 from clavicle.core.people import PartMaps, People
 from clavicle.devices.source import Gap, Source
 
@@ -25,6 +25,18 @@ Done = TypeVar("Done")
 
 class Restart:
     """Among a source's events: the next frame does not follow the last, so tracks are forgotten."""
+
+
+@dataclass(frozen=True)
+class Blind(Gap):
+    """A frame in which the camera saw nothing."""
+
+    frame: Frame
+
+    @classmethod
+    def of(cls, frame: Frame) -> "Blind":
+        message = f"The camera sees nothing from frame {frame.index} on. Check that it is not covered."
+        return cls("blind", 1, message, frame)
 
 
 Event = Frame | Gap | Restart
@@ -44,6 +56,8 @@ class Result:
         The milliseconds that each stage took.
     started : float
         `time.perf_counter()` when the source handed the frame over.
+    left_out : int
+        How many more people only `Limits.max_people` keeps out of `people`.
     """
 
     frame: Frame
@@ -52,6 +66,17 @@ class Result:
     room: np.ndarray | None
     ms: dict[str, float]
     started: float
+    left_out: int = 0
+
+    def limited(self, selection: Selection) -> "Result":
+        """Without the people whom the limits leave out, or their pixels."""
+        people, left_out = selection(self.people, self.room, self.frame)
+        if len(people) == len(self.people):
+            return self
+        rows = np.flatnonzero(np.isin(self.people.ids, people.ids))
+        return replace(
+            self, people=people, maps=self.maps[np.isin(self.maps.person, rows)], left_out=left_out
+        )
 
 
 class Sink(Protocol):
@@ -67,7 +92,7 @@ def run(
     pipeline: "Pipeline",
     sinks: Iterable[Sink],
     *,
-    limits: Callable[[People, np.ndarray | None], People] | None = None,
+    limits: Limits | None = None,
     threads: int = 1,
     stop: threading.Event | None = None,
 ) -> None:
@@ -76,9 +101,11 @@ def run(
     With several threads, that many frames are estimated at once; the results are the same. Once `stop` is
     set, `events` must not block for good: close a live source as well.
     """
-    limits = limits or Limits()
+    selection = Selection(limits or Limits())
 
     def estimate(event: Event) -> tuple[Event, float, "Estimate | None"]:
+        if isinstance(event, Frame) and event.is_blind:
+            event = Blind.of(event)
         return event, time.perf_counter(), pipeline.estimate(event) if isinstance(event, Frame) else None
 
     with closing(map_ahead(estimate, events, threads)) as estimates:
@@ -91,8 +118,10 @@ def run(
             outcome: Result | Gap
             if isinstance(event, Frame):
                 assert found is not None
-                people = limits(pipeline.follow(event, found), pipeline.room)
-                outcome = Result(event, people, found.maps, pipeline.room, found.ms, started)
+                people = pipeline.follow(event, found)
+                outcome = Result(event, people, found.maps, pipeline.room, found.ms, started).limited(
+                    selection
+                )
             else:
                 outcome = event
             for sink in sinks:

@@ -1,6 +1,7 @@
 """Messages and progress bars, both on standard error, since standard output may carry a log."""
 
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,7 +12,8 @@ def say(message: str) -> None:
     """Print a line without breaking a progress bar."""
     from tqdm import tqdm
 
-    tqdm.write(message, file=sys.stderr)
+    with suppress(OSError):  # its terminal has gone, which is no reason to stop logging
+        tqdm.write(message, file=sys.stderr)
 
 
 def progress_bar(total: float | None, unit: str, **style: Any) -> "tqdm":

@@ -1,15 +1,18 @@
 """The options of a run, and the source, pipeline and sinks that they describe."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from clavicle.app.files import check_output
+from clavicle.app.geometry import check_geometry
 from clavicle.app.log.writer import STANDARD_OUTPUT, LogWriter
 from clavicle.app.osc import OscSender
+from clavicle.core.errors import ClavicleError
 from clavicle.core.limits import Limits
 from clavicle.devices.source import Source, SourceInfo
 
@@ -46,17 +49,28 @@ class Settings:
 
     log: str | None = None  # "-" for standard output
     roll_over: float | None = None  # seconds
-    osc: tuple[str, int] | None = None
+    osc: Sequence[tuple[str, int]] = ()
     overwrite: bool = False
 
-    given: frozenset[str] = frozenset()  # the options that were typed, which outrank remembered ones
+    no_geometry_check: bool = False
 
     def open_source(self, *, color: bool = False) -> Source:
         from clavicle.devices import open_source
 
         assert self.source is not None
         color |= self.method == "paper" and self.model is not None  # a user's templates may read I-HOG
-        return open_source(self.source, color=color, **self.source_options)
+        source = open_source(self.source, color=color, **self.source_options)
+        if self.loop and source.info.frames is None:
+            source.close()
+            raise ClavicleError("--loop is for recordings, and a camera never ends. Leave it out.")
+        return source
+
+    def check_geometry(self, source: Source, pipeline: "Pipeline") -> None:
+        if not self.no_geometry_check:
+            judged_by = (
+                pipeline if self.method == "default" else replace(self, method="default").load_pipeline()
+            )
+            check_geometry(source, judged_by, self.source_options)
 
     def load_pipeline(self) -> "Pipeline":
         from clavicle.models import load_pipeline
@@ -81,9 +95,8 @@ class Settings:
             roll_over=self.roll_over,
         )
 
-    def open_osc(self) -> OscSender:
-        assert self.osc is not None
-        return OscSender(*self.osc, slots=self.limits.max_people)
+    def open_osc(self) -> list[OscSender]:
+        return [OscSender(*address, slots=self.limits.max_people) for address in dict.fromkeys(self.osc)]
 
     def logged_options(self) -> dict[str, Any]:
         """The options that bear on the results. No path is among them, since one can identify a patient."""
@@ -95,5 +108,5 @@ class Settings:
             "frames": self.frames,
             "loop": self.loop,
             **asdict(self.limits),
-            "source": self.source_options,
+            "source": {"rotate": 0} | self.source_options,
         }

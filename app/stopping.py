@@ -1,4 +1,4 @@
-"""Ending cleanly on Ctrl-C or SIGTERM."""
+"""Ending cleanly on Ctrl-C, SIGTERM or a terminal that closes."""
 
 import signal
 import threading
@@ -13,6 +13,16 @@ if TYPE_CHECKING:
 ECHO = 1.0  # seconds within which another signal is the same request: `timeout` and `uv run` pass on two
 
 
+def stopping_signals() -> list[int]:
+    """SIGHUP is among them, unless the system has none or `nohup` has it ignored."""
+    hang_up = getattr(signal, "SIGHUP", None)
+    return [
+        signal.SIGINT,
+        signal.SIGTERM,
+        *([hang_up] if hang_up and signal.getsignal(hang_up) != signal.SIG_IGN else []),
+    ]
+
+
 @contextmanager
 def _on_signals(respond: Callable[[], None]) -> Iterator[None]:
     last = -ECHO
@@ -23,7 +33,7 @@ def _on_signals(respond: Callable[[], None]) -> Iterator[None]:
             last = time.monotonic()
             respond()
 
-    handlers = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    handlers = {number: signal.signal(number, handle) for number in stopping_signals()}
     try:
         yield
     finally:

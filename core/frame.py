@@ -1,10 +1,13 @@
 """One picture from a depth camera."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clavicle.core.camera import Camera
+
+# A frame is blind when under this share of its pixels read a distance beyond so many metres.
+BLIND_SHARE, COVERED_WITHIN = 0.001, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,8 @@ class Frame:
         False for an unrelated still: no state passes to it from the frame before.
     utc : float or None
         For a live frame, when it arrived: seconds since 1970 by the computer's clock.
+    color_fault : str or None
+        Why the source's colour image for this frame could not be read.
     """
 
     depth: np.ndarray
@@ -35,6 +40,7 @@ class Frame:
     color: np.ndarray | None = None
     sequence: bool = True
     utc: float | None = None
+    color_fault: str | None = None
 
     def __post_init__(self) -> None:
         shape = (self.camera.height, self.camera.width)
@@ -43,6 +49,18 @@ class Frame:
                 f"depth must be uint16 of the camera's shape {shape}, "
                 f"not {self.depth.dtype} of shape {self.depth.shape}"
             )
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether the camera saw next to nothing, as when it is covered. That is not an empty room."""
+        sample = self.depth[::4, ::4]
+        readings = int(np.count_nonzero(sample > int(COVERED_WITHIN / self.depth_scale)))
+        return readings <= BLIND_SHARE * sample.size
+
+    def rotated(self, degrees: int) -> "Frame":
+        """The depth alone, turned clockwise by a multiple of 90 degrees."""
+        depth = np.ascontiguousarray(np.rot90(self.depth, -degrees // 90))
+        return replace(self, depth=depth, camera=self.camera.rotated(degrees), color=None)
 
     def metres(self) -> np.ndarray:
         """Depth as (H, W) float32 metres, 0 for no reading."""

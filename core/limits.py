@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clavicle.core.frame import Frame
 from clavicle.core.people import People
 from clavicle.core.skeleton import LEFT_HIP, NECK, RIGHT_HIP
 
+CLEARLY_NEARER = 0.75  # metres
+PLACE_KEPT = 1.5  # seconds
 # Stands in for the room frame while the floor is unknown: x right, y forward and z up, from the camera.
 LEVEL_CAMERA = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
@@ -52,7 +55,7 @@ class Limits:
     max_distance : float or None
         Metres from the camera to the neck.
     max_people : int or None
-        Keeps the nearest of those who pass the other limits.
+        Of those who pass the other limits; see `Selection`.
     zone : tuple of (x, y), or None
         The corners of a polygon on the room's plan, in metres.
     """
@@ -61,13 +64,45 @@ class Limits:
     max_people: int | None = None
     zone: tuple[tuple[float, float], ...] | None = None
 
-    def __call__(self, people: People, room: np.ndarray | None) -> People:
-        if self == Limits():
-            return people
+
+class Selection:
+    """Applies limits to one source's frames.
+
+    Under `max_people`, a free place goes to the nearest person. They keep it through a short absence, and
+    until someone else has been clearly nearer for a while.
+    """
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._holders: dict[int, float] = {}  # each id, with when it last had a right to its place
+
+    def __call__(self, people: People, room: np.ndarray | None, frame: Frame) -> tuple[People, int]:
+        """Those to report, and how many more are within the limits of distance and zone."""
+        limits = self.limits
+        if limits == Limits():
+            return people, 0
         distance = np.linalg.norm(people.xyz[:, NECK], axis=1)
         rows = np.argsort(distance, kind="stable")
-        if self.max_distance is not None:
-            rows = rows[distance[rows] <= self.max_distance]
-        if self.zone is not None:
-            rows = rows[inside_polygon(plan_positions(people.xyz[rows], room), np.array(self.zone))]
-        return people[np.sort(rows[: self.max_people])]
+        if limits.max_distance is not None:
+            rows = rows[distance[rows] <= limits.max_distance]
+        if limits.zone is not None:
+            rows = rows[inside_polygon(plan_positions(people.xyz[rows], room), np.array(limits.zone))]
+        kept = rows
+        if limits.max_people is not None:
+            nearest_first = dict(zip(people.ids[rows].tolist(), distance[rows].tolist(), strict=True))
+            kept = rows[np.isin(people.ids[rows], self._hold(nearest_first, limits.max_people, frame))]
+        return people[np.sort(kept)], len(rows) - len(kept)
+
+    def _hold(self, distances: dict[int, float], places: int, frame: Frame) -> list[int]:
+        """The ids that have a place."""
+        holders, now = self._holders if frame.sequence else {}, frame.time
+        waiting = [distance for person, distance in distances.items() if person not in holders]
+        for person in sorted(distances.keys() & holders, key=distances.__getitem__, reverse=True):
+            if waiting and waiting[0] < distances[person] - CLEARLY_NEARER:
+                del waiting[0]  # one rival contests one place
+            else:
+                holders[person] = now
+        holders = {person: then for person, then in holders.items() if 0 <= now - then <= PLACE_KEPT}
+        newcomers = {person: now for person in distances if person not in holders}
+        self._holders = dict([*holders.items(), *newcomers.items()][:places])
+        return list(self._holders)

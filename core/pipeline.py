@@ -65,11 +65,12 @@ class Pipeline:
         room: np.ndarray | None = None,
         model_hash: str = "",
         rehearsal: Frame | None = None,
+        notes: tuple[str, ...] = (),
     ) -> None:
         self.detector, self.refine, self.room, self.model_hash = detector, refine, room, model_hash
         self._tracker = Tracker(smoothing)
         self._floor = FloorFinder() if room is None else None
-        self._rehearsal = rehearsal
+        self._rehearsal, self.notes = rehearsal, notes
 
     def __call__(self, frame: Frame) -> People:
         return self.follow(frame, self.estimate(frame))

@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from clavicle.core.errors import ClavicleError
+from clavicle.devices.lenses import INTRINSICS, is_plausible, metres_per_unit
 from clavicle.devices.source import SourceInfo
-from clavicle.devices.view import INTRINSICS, is_plausible, metres_per_unit
 
 FORMAT, VERSION = "clavicle-recording", 1
 _NUMBERS = (*INTRINSICS, "width", "height", "fps", "depth_scale")
+_REALSENSE_NAMES = {"ppx": "cx", "ppy": "cy"}
 _PLAIN = ("fps", "sequence", "depth_scale", "captured", "color_aligned")  # named as in `SourceInfo`
 
 
@@ -45,11 +46,18 @@ def from_json(data: bytes, where: object) -> dict[str, Any]:
     if not isinstance(loaded, dict):
         raise ClavicleError(f'{where} must hold one JSON object, such as {{"fx": 575.8, "fy": 575.8}}.')
     fields = {key.strip().lower(): value for key, value in loaded.items() if value not in (None, "")}
+    fields = {_REALSENSE_NAMES.get(key, key): value for key, value in fields.items()}
     if fields.get("format") == FORMAT and fields.get("version") != VERSION:
         raise ClavicleError(
             f"{where} has format version {fields.get('version')}, and this Clavicle reads version "
             f"{VERSION}. Update Clavicle."
         )
+    return checked(fields, where)
+
+
+def checked(fields: dict[str, Any], where: object) -> dict[str, Any]:
+    """A description's fields in their proper types and units."""
+    fields = dict(fields)
     for key, (read, wanted) in _READERS.items():
         try:
             if key in fields:

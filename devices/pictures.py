@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from clavicle.devices.lenses import MAX_SIDE
 from clavicle.devices.playback import DamagedImage
-from clavicle.devices.view import MAX_SIDE
 
 SIXTEEN_BITS = ("I;16", "I;16B", "I")  # Pillow's modes for them
 _FORMATS = ("PNG", "JPEG", "TIFF", "PPM", "BMP")

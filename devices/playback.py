@@ -1,7 +1,7 @@
 """A recording: any file format's images, as frames in time."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +10,9 @@ from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
 from clavicle.devices.source import Gap, Recording, SourceInfo
 from clavicle.devices.view import View
+
+PREVIEW_SECONDS = 4.0
+BLIND_START = 90  # frames that a preview looks through for the first with something in it
 
 
 class DamagedImage(Exception):
@@ -40,11 +43,12 @@ class Archive(Protocol):
 class Playback(Recording):
     """Every stored frame once, in any order. `read` may be called from several threads at a time."""
 
-    def __init__(self, archive: Archive, view: View) -> None:
-        self._archive, self._view = archive, view
-        self.times = archive.times
+    def __init__(self, archive: Archive, view: View, fps: float | None = None) -> None:
+        """With `fps`, the frames are evenly spaced at that rate, whatever times the archive has."""
+        self._archive, self._view, self._fps = archive, view, fps
+        self.times = archive.times if fps is None else np.arange(len(archive.times)) / fps
         try:
-            self.info = view.describe(archive.info)
+            self.info = view.describe(replace(archive.info, fps=fps or archive.info.fps))
         except ClavicleError:
             archive.close()
             raise
@@ -52,15 +56,32 @@ class Playback(Recording):
     def read(self, index: int) -> Frame | Gap:
         index = range(len(self.times))[index]
         try:
-            depth, color = self._archive.depth(index), None
-            if self.info.has_color:
-                with suppress(DamagedImage):  # people are found in the depth, so the frame stands
-                    color = self._archive.color(index, depth)
+            depth = self._archive.depth(index)
+            color, fault = self._color(index, depth)
         except DamagedImage as error:
             return Gap("damaged", 1, f"Skipped frame {index} of {self.info.name}: {error}.")
         except OSError as error:
             raise ClavicleError(f"Cannot read frame {index} of {self.info.name}: {error}.") from error
-        return self._view.frame(self.info, depth, color, index, self._archive.time(index))
+        time = self._archive.time(index) if self._fps is None else float(self.times[index])
+        return replace(self._view.frame(self.info, depth, color, index, time), color_fault=fault)
+
+    def _color(self, index: int, depth: np.ndarray) -> tuple[np.ndarray | None, str | None]:
+        """The colour, or why there is none. People are found in the depth, so the frame stands anyway."""
+        try:
+            return self._archive.color(index, depth) if self.info.has_color else None, None
+        except DamagedImage as error:
+            return None, f"Frame {index} of {self.info.name} has no colour: {error}."
+
+    def preview(self, count: int) -> list[Frame]:
+        def seeing(indices: Iterable[int]) -> Iterator[Frame]:
+            return (each for each in map(self.read, indices) if isinstance(each, Frame) and not each.is_blind)
+
+        first = next(seeing(range(min(len(self.times), BLIND_START))), None)
+        if first is None:
+            return []
+        end = max(int(self.times.searchsorted(first.time + PREVIEW_SECONDS)), first.index + count)
+        indices = np.linspace(first.index, min(end, len(self.times)) - 1, count).round().astype(int)
+        return [first, *seeing(np.unique(indices)[1:].tolist())]
 
     def events(self) -> Iterator[Frame | Gap]:
         whole = 0
@@ -78,6 +99,10 @@ class Playback(Recording):
 def cut_short(name: str, frames: int) -> str:
     """The note for a recording that was never finished, or not copied in full."""
     return f"{name} was cut short. It holds {frames} whole frame{'' if frames == 1 else 's'}."
+
+
+def damaged_color(name: str) -> str:
+    return f"The colour stream of {name} is damaged, so only its depth is read."
 
 
 def no_frames(path: object) -> ClavicleError:

@@ -27,15 +27,19 @@ class SourceInfo:
     assumed: tuple[str, ...] = ()  # which of fx, fy, cx, cy and depth_scale the source did not state
     notes: tuple[str, ...] = ()  # sentences to show the user: what was assumed, a recording cut short
     color_aligned: bool = True  # False if the source does not say that its colour lines up with its depth
+    from_device: bool = True  # False if a person may have typed or chosen the intrinsics or the depth unit
 
 
 @dataclass(frozen=True)
 class Gap:
     """Frames that are missing from a source."""
 
-    reason: Literal["lost", "dropped", "damaged"]
+    reason: Literal["lost", "dropped", "damaged", "blind"]
     frames: int | None  # how many; None while a camera is lost
     message: str
+
+
+RECOVERIES = {"lost": "The camera is back.", "blind": "The camera sees again."}  # what to say when a gap ends
 
 
 class Source(Protocol):
@@ -46,6 +50,10 @@ class Source(Protocol):
     def events(self) -> Iterator[Frame | Gap]:
         """The frames in order, with the gaps between them."""
         ...
+
+    def preview(self, count: int) -> list[Frame]:
+        """Up to so many frames, spread over the first seconds. `events` is not affected."""
+        return []
 
     def close(self) -> None:
         """Release the source. For a camera this may come from any thread, and ends `events`."""

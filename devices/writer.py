@@ -11,6 +11,7 @@ from typing import Self
 from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
 from clavicle.devices.description import to_json
+from clavicle.devices.output_file import cannot_write
 from clavicle.devices.source import SourceInfo
 
 
@@ -82,7 +83,5 @@ class Writer(ABC):
         except FileExistsError as error:
             raise ClavicleError(f"{self.path} exists. Choose another name, or add --overwrite.") from error
         except OSError as error:
-            kept = f" The {self.frames} frames before that are kept." if self.frames else ""
-            raise ClavicleError(
-                f"Cannot write {self.path}: {error.strerror}.{kept} Make room, or record somewhere else."
-            ) from error
+            kept = f"The {self.frames} frames before that are kept." if self.frames else ""
+            raise cannot_write(self.path, error, kept) from error

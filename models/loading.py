@@ -58,7 +58,7 @@ def load_pipeline(
         raise ClavicleError(
             f"The model folder {folder.path} lacks the array {error}. Restore it, or train it again."
         ) from error
-    return Pipeline(detector, refine, smoothing, room, folder.hash(), _rehearsal())
+    return Pipeline(detector, refine, smoothing, room, folder.hash(), _rehearsal(), _notes(method, device))
 
 
 def load_network(folder: ModelFolder, device: str = "cpu") -> "NetworkEvidence":
@@ -79,6 +79,19 @@ def load_detector(
     from clavicle.core.evidence.detector import NetworkDetector
 
     return NetworkDetector(load_network(folder, device), Assembler(folder.arrays("structure"), structures))
+
+
+def _notes(method: str, device: str) -> tuple[str, ...]:
+    if (method, device) != ("default", "cuda"):
+        return ()
+    from clavicle.core.runtime import onnxruntime
+
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        return ()
+    return (
+        "The forest and the arms run on the GPU, and the networks on the CPU. To move those too: "
+        "pip uninstall onnxruntime && pip install onnxruntime-gpu",
+    )
 
 
 def _rehearsal() -> Frame:

@@ -1,1 +1,1 @@
-"""Many recordings, each logged by a Dask worker."""
+"""Many recordings, each logged by a local process or a Dask worker."""

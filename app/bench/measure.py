@@ -105,6 +105,7 @@ class _Bench:
             self.info = source.info
             self.pipeline = settings.load_pipeline()
             self.pipeline.warm_up()
+            settings.check_geometry(source, self.pipeline)
             list(loop.play(source, frames=1))  # loads the decoder
 
     def steps(self) -> dict[str, Callable[[], None]]:
@@ -127,10 +128,10 @@ class _Bench:
         """One thread, with OSC going to a socket of our own on this computer."""
         with socket.socket(type=socket.SOCK_DGRAM) as receiver, self._playing() as (source, events):
             receiver.bind(("127.0.0.1", 0))
-            settings = replace(self.settings, osc=receiver.getsockname())
+            settings = replace(self.settings, osc=[receiver.getsockname()])
             with (
                 closing(settings.open_log(source.info, self.pipeline)) as log,
-                closing(settings.open_osc()) as osc,
+                closing(settings.open_osc()[0]) as osc,
             ):
                 ready = time.perf_counter()
 
@@ -202,6 +203,8 @@ class _Bench:
             key: getattr(settings, key) for key in ("method", "model", "device")
         }
         flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items() if value is not None]
+        flags = [flag.removesuffix("=True") for flag in flags]
+        flags += ["--no-geometry-check"] * settings.no_geometry_check
         commands = {
             "start to --help": ["--help"],
             "start to first result": [

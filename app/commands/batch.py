@@ -27,14 +27,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = run_settings(arguments)
-    if importlib.util.find_spec("distributed") is None:
+    if arguments.scheduler and importlib.util.find_spec("distributed") is None:
         raise ClavicleError(
-            "`clavicle batch` needs Dask. Install Clavicle's `batch` extra, or run "
+            "--scheduler needs Dask. Install Clavicle's `batch` extra, or run "
             '`pip install "dask[distributed]"`.'
         )
-    from clavicle.app.batch.cluster import run_batch
+    from clavicle.app.batch.run import run_batch
+    from clavicle.app.files import expanded
 
     failures = run_batch(
-        arguments.sources, arguments.out, settings, workers=arguments.workers, scheduler=arguments.scheduler
+        expanded(arguments.sources),
+        arguments.out,
+        settings,
+        workers=arguments.workers,
+        scheduler=arguments.scheduler,
     )
     return 1 if failures else 0

@@ -3,7 +3,7 @@
 import argparse
 
 from clavicle.app.commands import values
-from clavicle.app.commands.log_options import add_log_options, selected_chunks
+from clavicle.app.commands.log_options import add_log_options, open_log, selected_chunks
 from clavicle.app.progress import say
 
 FORMATS = ".csv (a table), .json (COCO results), .trc (OpenSim; OUT-ID.trc for each person) or .mp4"
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     from clavicle.app.files import check_output
 
     check_output(out, arguments.overwrite, arguments.log, arguments.recording)
-    chunks = selected_chunks(arguments)
+    chunks = selected_chunks(arguments, open_log(arguments))
     if arguments.raw:
         chunks = map(export.unsmoothed, chunks)
     if kind == ".csv":

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clavicle.app.commands import values
-from clavicle.app.progress import progress_bar
+from clavicle.app.progress import counted, progress_bar, say
 from clavicle.core.errors import ClavicleError
 
 if TYPE_CHECKING:
-    from clavicle.app.log import Log
+    from clavicle.app.log import Log, LogReader
 
 
 def add_log_options(parser: argparse.ArgumentParser, out: str, out_help: str) -> None:
@@ -25,22 +25,27 @@ def add_log_options(parser: argparse.ArgumentParser, out: str, out_help: str) ->
     add("--overwrite", action="store_true", help="replace existing files")
 
 
-def selected_chunks(arguments: argparse.Namespace) -> Iterator["Log"]:
+def open_log(arguments: argparse.Namespace) -> "LogReader":
+    from clavicle.app.log import LogReader
+
+    if arguments.end < arguments.start:
+        raise argparse.ArgumentError(None, "--end is before --start")
+    return LogReader(arguments.log)
+
+
+def selected_chunks(arguments: argparse.Namespace, reader: "LogReader") -> Iterator["Log"]:
     """The chosen part of the log, a stretch at a time and with a progress bar. It is never empty."""
     from dataclasses import replace
 
     import numpy as np
 
     from clavicle.app.log.arrays import read_chunks
-    from clavicle.app.log.reader import LogReader
 
-    if arguments.end < arguments.start:
-        raise argparse.ArgumentError(None, "--end is before --start")
-    reader = LogReader(arguments.log)
-    unseen, empty = set(arguments.ids or ()), True
+    unseen, empty, blind = set(arguments.ids or ()), True, 0
     with progress_bar(reader.size, "B", unit_scale=True) as bar:
         for chunk in read_chunks(reader, ids=arguments.ids, start=arguments.start, end=arguments.end):
-            empty = False
+            blind += sum(gap["frames"] or 0 for gap in chunk.gaps if gap.get("reason") == "blind")
+            empty = empty and not (len(chunk.frame) or blind)
             unseen.difference_update(chunk.people.ids.tolist())
             if arguments.anonymous:
                 header = chunk.header | dict.fromkeys(["source", "captured", "serial"])
@@ -52,6 +57,10 @@ def selected_chunks(arguments: argparse.Namespace) -> Iterator["Log"]:
     if empty:
         remedy = "--start and --end count seconds from the source's first frame" if ranged else "Log it again"
         raise ClavicleError(f"{arguments.log} has no frames{where}. {remedy}.")
+    if blind:
+        say(f"The camera saw nothing in {counted(blind, 'frame')}, which are not an empty room.")
+    if reader.is_unfinished:
+        say(f"{arguments.log} is unfinished: its run crashed, was killed or is still going.")
     if unseen:
         raise ClavicleError(
             f"{arguments.log} has no one with id {min(unseen)}{where}. `clavicle report` lists the ids."

@@ -64,6 +64,11 @@ def run(arguments: argparse.Namespace) -> None:
                     say(event.message)
                 missing[event.reason] += event.frames or 0
             else:
+                if event.color_fault and not missing["without colour"]:
+                    say(event.color_fault)
+                if event.is_blind and not missing["blind"]:
+                    say(f"The camera sees nothing in frame {event.index}. Check that it is not covered.")
+                missing.update({"without colour": bool(event.color_fault), "blind": event.is_blind})
                 writer.write(event)
                 bar.update()
             if stop.is_set() or writer.frames == arguments.frames:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from clavicle.app.commands.log_options import add_log_options, selected_chunks
+from clavicle.app.commands.log_options import add_log_options, open_log, selected_chunks
 from clavicle.app.progress import say
 
 
@@ -17,5 +17,6 @@ def run(arguments: argparse.Namespace) -> None:
     from clavicle.app.report import write_report
 
     check_output(arguments.out, arguments.overwrite, arguments.log)
-    write_report(selected_chunks(arguments), arguments.out)
+    reader = open_log(arguments)
+    write_report(selected_chunks(arguments, reader), arguments.out, lambda: reader.is_unfinished)
     say(f"Wrote {arguments.out}.")

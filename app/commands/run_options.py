@@ -22,7 +22,7 @@ LIMITS = ("max_distance", "max_people", "zone")
 
 
 def add_run_options(parser: argparse.ArgumentParser, *, threads: bool = True) -> None:
-    """The defaults are left to `Settings`, so that it can tell which options were given."""
+    """The defaults are left to `Settings`."""
     add = parser.add_argument_group("tracking").add_argument
     add("--method", choices=["default", "paper"], help="paper: the paper's templates, with no network")
     add("--model", type=Path, metavar="DIR", help="a model folder from `clavicle train`")
@@ -40,7 +40,12 @@ def add_run_options(parser: argparse.ArgumentParser, *, threads: bool = True) ->
     add = parser.add_argument_group("limits").add_argument
     add("--frames", type=values.positive_int, metavar="N", help="stop after N frames")
     add("--max-distance", type=values.positive_float, metavar="METRES", help="leave out people farther away")
-    add("--max-people", type=values.positive_int, metavar="N", help="keep the nearest N people")
+    add(
+        "--max-people",
+        type=values.positive_int,
+        metavar="N",
+        help="report at most N people, the nearest first",
+    )
     add(
         "--zone",
         type=values.polygon,
@@ -49,6 +54,11 @@ def add_run_options(parser: argparse.ArgumentParser, *, threads: bool = True) ->
         "two corners make a rectangle",
     )
     add_source_options(parser)
+    parser.add_argument(
+        "--no-geometry-check",
+        action="store_true",
+        help="go on even if the first seconds contradict the depth unit, the lens or which way is up",
+    )
 
 
 def run_settings(arguments: argparse.Namespace) -> "Settings":
@@ -72,5 +82,4 @@ def run_settings(arguments: argparse.Namespace) -> "Settings":
         **chosen,
         source_options=source_options(arguments),
         limits=Limits(**{name: given.get(name) for name in LIMITS}),
-        given=frozenset(given),
     )

@@ -7,7 +7,7 @@ SOURCE_HELP = (
     "demo; a camera (openni2, realsense or kinect, each with an optional :ID); "
     "a .oni, .bag, .db3 or .mkv file; or a folder of depth pictures"
 )
-_KEYWORDS = ("mode", "rotate", "fx", "fy", "cx", "cy", "depth_scale", "fps")
+_KEYWORDS = ("mode", "rotate", "mirrored", "fx", "fy", "cx", "cy", "depth_scale", "fps")
 
 
 def _mode(text: str) -> str:
@@ -27,15 +27,20 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         "--mode",
         type=_mode,
         metavar="WxH@FPS",
-        help="a camera's resolution and rate, such as 848x480@30 (a recording has its own)",
+        help="a camera's resolution and rate, such as 848x480@30",
     )
     group.add_argument(
         "--rotate",
         type=int,
         choices=(0, 90, 180, 270),
-        default=0,
         metavar="90|180|270",
         help="degrees to turn the image clockwise, so that people stand upright",
+    )
+    group.add_argument(
+        "--mirrored",
+        action="store_const",
+        const=True,
+        help="the source's pictures are mirror images, so flip them back",
     )
     meanings = {"f": "focal length", "c": "principal point"}
     for key in ("fx", "fy", "cx", "cy"):
@@ -47,7 +52,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         metavar="METRES",
         help="the depth unit: 0.001 for millimetres, 0.0002 for TUM's (default: the source's)",
     )
-    group.add_argument("--fps", type=float, help="the frame rate of a folder that has no timestamps")
+    group.add_argument("--fps", type=float, help="a recording's frame rate, in place of its own times")
 
 
 def source_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--data",
         type=Path,
         nargs="+",
+        action="extend",
         metavar="LABELS",
         help="your labelled folders or MVOR's, for the network or the templates",
     )

@@ -32,7 +32,9 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     )
     network.add_argument("--device", choices=["cpu", "cuda"], help="where to train it (default cpu)")
     templates = parser.add_argument_group("the templates of --method paper")
-    templates.add_argument("--descriptors", nargs="+", choices=["ihog", "dhog", "honv", "hdd"])
+    templates.add_argument(
+        "--descriptors", nargs="+", action="extend", choices=["ihog", "dhog", "honv", "hdd"]
+    )
     templates.add_argument("--pairwise", choices=["2d", "3d1", "3d2", "3d3", "3d4"])
     templates.add_argument("--clustering", choices=["2d", "3d"])
 

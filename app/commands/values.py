@@ -48,6 +48,10 @@ def host_and_port(text: str) -> tuple[str, int]:
     return host.strip("[]"), _port(port)
 
 
+def is_log(name: str) -> bool:
+    return name.lower().endswith((".jsonl", ".jsonl.gz"))
+
+
 def id_list(text: str) -> list[int]:
     return [positive_int(word) for word in text.replace(",", " ").split() or [text]]
 

@@ -42,8 +42,7 @@ def _rows(log: Log) -> list[bytes]:
         f"{source},{'' if np.isnan(utc) else utc_text(utc)},{frame},{time:.6f}".encode()
         for utc, frame, time in zip(log.dates().tolist(), log.frame.tolist(), log.time.tolist(), strict=True)
     ]
-    in_room = log.room_xyz() if log.has_floor else np.full_like(people.xyz, np.nan)
-    joints = np.dstack([people.xyz, in_room, people.xy.round(2), people.confidence])
+    joints = np.dstack([people.xyz, log.room_xyz(), people.xy.round(2), people.confidence])
     angles = joint_angles(people.xyz, people.visible).round(2)
     numbers = np.column_stack([people.score, people.box, angles, joints.reshape(len(people), -1)]).round(4)
     cells = (

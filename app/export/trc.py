@@ -78,9 +78,11 @@ def write_trc(
         return path.with_stem(f"{path.stem}-{person}")
 
     tracks: dict[int, _Track] = {}
+    has_floor = False
     with scratch_folder(path) as scratch:
         for chunk in chunks:
-            markers = to_y_up(chunk.room_xyz()).reshape(-1, 3 * len(JOINTS))
+            has_floor = has_floor or chunk.has_floor
+            markers = to_y_up(chunk.room_xyz(assume_level=not has_floor)).reshape(-1, 3 * len(JOINTS))
             for person, rows in chunk.tracks():
                 times = chunk.time[chunk.row[rows]]
                 if person not in tracks:
@@ -93,5 +95,5 @@ def write_trc(
         for person, track in tracks.items():
             track.save(path_of(person))
     names = ", ".join(str(path_of(person)) for person in sorted(tracks)[:3]) + " and more" * (len(tracks) > 3)
-    tilted = " The floor was not found, so y is the camera's own up: see --room." * (not chunk.has_floor)
+    tilted = " The floor was not found, so y is the camera's own up: see --room." * (not has_floor)
     return f"Wrote {counted(len(tracks), 'file')}: {names}.{tilted}"

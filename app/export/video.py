@@ -13,7 +13,7 @@ import numpy as np
 from clavicle.app.export.drawing import draw_label, draw_people
 from clavicle.app.files import atomically
 from clavicle.app.log import Log
-from clavicle.app.log.format import made_from
+from clavicle.app.log.format import made_from, source_options
 from clavicle.app.palette import depth_table
 from clavicle.app.progress import counted
 from clavicle.core.errors import ClavicleError
@@ -31,8 +31,9 @@ _depth_table = lru_cache(maxsize=1)(depth_table)
 def write_video(
     chunks: Iterable[Log], path: Path, *, recording: str | None = None, fragmented: bool = False
 ) -> str:
-    chunks = iter(chunks)
-    first = next(chunks)
+    chunks = (chunk for chunk in chunks if len(chunk.frame))
+    if (first := next(chunks, None)) is None:
+        raise ClavicleError("The camera saw nothing, so there is no video to write. Try another time range.")
     width, height = first.camera.width, first.camera.height
     if not 0 < min(width, height) <= max(width, height) <= MAX_SIDE:
         raise ClavicleError(f"The log's camera is {width}x{height}, and a video's sides go up to {MAX_SIDE}.")
@@ -67,7 +68,7 @@ def _open_recording(name: str, log: Log) -> Recording:
     """Open it as it was opened for the log, and check that it is the same."""
     from clavicle.devices import open_source
 
-    source = open_source(name, **log.header.get("options", {}).get("source", {}) | {"color": False})
+    source = open_source(name, color=False, **source_options(log.header))
     if not isinstance(source, Recording) or not made_from(log.header, source):
         source.close()
         raise ClavicleError(

@@ -9,6 +9,7 @@ from PyQt5.QtCore import QEventLoop, QTimer
 
 from clavicle.app.gui.playback.session import explain
 from clavicle.app.gui.window import Window
+from clavicle.app.stopping import stopping_signals
 from clavicle.core.errors import ClavicleError
 
 PATIENCE = 3.0  # seconds for the loop to end once the window has closed
@@ -22,7 +23,7 @@ def run_window(window: Window) -> None:
         QTimer.singleShot(0, window.close)
 
     with ExitStack() as stack:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in stopping_signals():
             stack.callback(signal.signal, number, signal.signal(number, close))
         stack.callback(setattr, sys, "excepthook", sys.excepthook)  # without a hook of ours, PyQt aborts
         sys.excepthook = lambda _, error, __: window.banner.alarm(explain(error))
@@ -34,9 +35,8 @@ def run_window(window: Window) -> None:
         window.activateWindow()  # for the keys, where no window manager does it
         window.start()
         loop.exec()
-        assert window.session is not None and window.first is not None
-        ended = window.session.wait(PATIENCE)
-    if window.first.failure:
+        ended = window.session is None or window.session.wait(PATIENCE)
+    if window.first is not None and window.first.failure:
         raise ClavicleError(window.first.failure)
     if not ended:  # it is compiling, or in a driver, and would crash as Python shuts down. No file is open.
         sys.stdout.flush()

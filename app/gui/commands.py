@@ -1,12 +1,13 @@
 """The menus and the toolbar."""
 
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from PyQt5.QtCore import QSize, Qt
 from PyQt5.QtWidgets import (
     QAction,
     QActionGroup,
     QComboBox,
+    QMainWindow,
     QMenu,
     QSizePolicy,
     QToolBar,
@@ -14,14 +15,15 @@ from PyQt5.QtWidgets import (
     QWidget,
 )
 
-from clavicle.app.gui import saving, theme
+from clavicle.app.gui import theme
 from clavicle.app.gui.controls.widgets import action
+from clavicle.app.gui.dialogs import Dialogs
+from clavicle.app.gui.playback.outputs import Kind
+from clavicle.app.gui.preferences import Preferences
 from clavicle.app.gui.scene import LABELS
+from clavicle.app.gui.workspace import Workspace
 from clavicle.app.version import VERSION
 from clavicle.core.skeleton import PARTS
-
-if TYPE_CHECKING:
-    from clavicle.app.gui.window import Window
 
 PART_CHOICES = {"No parts": None, "Part labels": LABELS} | {
     f"{name.replace('_', ' ').capitalize()} map": index for index, name in enumerate(PARTS)
@@ -50,19 +52,36 @@ Nothing leaves this computer unless you ask for it.
 Apache License 2.0. This window is built on PyQt5, which is under the GPL, version 3."""
 
 
+class Commanded(Protocol):
+    """What the menus ask of the window."""
+
+    dialogs: Dialogs
+    preferences: Preferences
+    workspace: Workspace
+
+    def ask_for_camera(self) -> None: ...
+    def ask_for_file(self) -> None: ...
+    def ask_for_folder(self) -> None: ...
+    def ask_for_log(self) -> None: ...
+    def open(self, source: str) -> None: ...
+    def reorient(self, **options: Any) -> None: ...
+    def toggle_output(self, kind: Kind) -> None: ...
+    def save_picture(self) -> None: ...
+
+
 class Commands:
     """Builds the actions, and keeps those whose state the window reads or sets."""
 
-    def __init__(self, window: "Window") -> None:
-        self._window = window
-        bar = window.menuBar()
+    def __init__(self, frame: QMainWindow, window: Commanded) -> None:
+        self._frame, self._window = frame, window
+        bar = frame.menuBar()
         self._file_menu(bar.addMenu("&File"))
         self._view_menu(bar.addMenu("&View"))
         self.playback = bar.addMenu("&Playback")
         menu = bar.addMenu("&Help")
         action(menu, "Quick Guide", "F1", lambda: window.dialogs.message("Quick Guide", GUIDE))
         action(menu, "About Clavicle", "", lambda: window.dialogs.message("About Clavicle", ABOUT))
-        window.addToolBar(self._toolbar())
+        frame.addToolBar(self._toolbar())
 
     def _file_menu(self, menu: QMenu) -> None:
         window = self._window
@@ -73,26 +92,22 @@ class Commands:
         action(menu, "Open the Demo", "", lambda: window.open("demo"))
         self.recent = menu.addMenu("Open Recent")
         self.recent.aboutToShow.connect(self._list_recent)
-        self._opening = QMenu(window)
+        self._opening = QMenu(self._frame)
         self._opening.addActions(menu.actions())
 
         menu.addSeparator()
         tip = "Save the depth as a .oni file"
         self.record = action(
-            menu, "Record…", "Ctrl+R", lambda: saving.toggle_output(window, "recording"), "record", False, tip
+            menu, "Record…", "Ctrl+R", lambda: window.toggle_output("recording"), "record", False, tip
         )
         tip = "Save every frame's skeletons as a log"
-        self.log = action(
-            menu, "Log…", "Ctrl+L", lambda: saving.toggle_output(window, "log"), "log", False, tip
-        )
+        self.log = action(menu, "Log…", "Ctrl+L", lambda: window.toggle_output("log"), "log", False, tip)
         tip = "Save this frame and its overlays as a PNG file"
-        self.picture = action(
-            menu, "Save Picture…", "Ctrl+S", lambda: saving.save_picture(window), "picture", tip=tip
-        )
+        self.picture = action(menu, "Save Picture…", "Ctrl+S", window.save_picture, "picture", tip=tip)
         self.picture.setIconText("Picture")
         self.store_color = action(menu, "Store Colour in Recordings and Pictures", checked=False)
         menu.addSeparator()
-        action(menu, "Quit", "Ctrl+Q", window.close)
+        action(menu, "Quit", "Ctrl+Q", self._frame.close)
 
     def _view_menu(self, menu: QMenu) -> None:
         window, workspace = self._window, self._window.workspace
@@ -128,12 +143,17 @@ class Commands:
         turns = QActionGroup(menu)
         for degrees, text in ROTATIONS.items():
             self.rotations[degrees] = turns.addAction(action(self.turn, text, checked=False))
-            self.rotations[degrees].triggered.connect(lambda _, degrees=degrees: window.rotate(degrees))
+            self.rotations[degrees].triggered.connect(
+                lambda _, degrees=degrees: window.reorient(rotate=degrees)
+            )
+        self.turn.addSeparator()
+        self.mirrored = action(self.turn, "Its Pictures Are Mirror Images", checked=False)
+        self.mirrored.triggered.connect(lambda on: window.reorient(mirrored=on))
         action(
             menu,
             "Full Screen",
             "F11",
-            lambda: window.setWindowState(window.windowState() ^ Qt.WindowFullScreen),
+            lambda: self._frame.setWindowState(self._frame.windowState() ^ Qt.WindowFullScreen),
         )
 
     def _toolbar(self) -> QToolBar:

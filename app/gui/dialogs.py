@@ -1,7 +1,7 @@
 """Asking for files. No dialog blocks: each calls back with the answer, and not at all if cancelled."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -48,6 +48,17 @@ class Dialogs:
         box.setStandardButtons(QMessageBox.Cancel)
         box.setDefaultButton(QMessageBox.Cancel)
         box.addButton(yes, QMessageBox.DestructiveRole).clicked.connect(lambda: then())
+        box.open()
+
+    def offer(self, text: str, choices: Mapping[str, Callable[[], object]]) -> None:
+        """The first choice is the default, and there is always Cancel."""
+        box = self._box("Clavicle", text)
+        box.setIcon(QMessageBox.Warning)
+        box.setStandardButtons(QMessageBox.Cancel)
+        for name, then in reversed(list(choices.items())):
+            button = box.addButton(name, QMessageBox.AcceptRole)
+            button.clicked.connect(lambda _, then=then: then())
+            box.setDefaultButton(button)
         box.open()
 
     def message(self, title: str, text: str) -> None:

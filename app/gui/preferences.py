@@ -12,6 +12,7 @@ from clavicle.app.settings import Settings
 
 Value = TypeVar("Value")
 MOST_RECENT = 10
+ORIENTATION = ("rotate", "mirrored")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Recent:
     source: str
     rotate: int = 0
     zone: tuple[tuple[float, float], ...] | None = None
+    mirrored: bool = False
 
 
 class Preferences:
@@ -31,6 +33,12 @@ class Preferences:
             self._file = QSettings(QSettings.IniFormat, QSettings.UserScope, "clavicle", "window")
         else:
             self._file = QSettings(path, QSettings.IniFormat)
+        # It names recordings, and so perhaps patients. Qt keeps the permissions of a file that exists.
+        with suppress(OSError):
+            file = Path(self._file.fileName())
+            file.parent.mkdir(0o700, parents=True, exist_ok=True)
+            file.touch(0o600)
+            file.chmod(0o600)
 
     def get(self, key: str, default: Value) -> Value:
         with suppress(TypeError, ValueError):
@@ -52,7 +60,11 @@ class Preferences:
         for entry in self.get("recent", list[Any]()):
             with suppress(KeyError, TypeError, ValueError):
                 zone = tuple((float(x), float(y)) for x, y in entry["zone"] or ())
-                entries.append(Recent(str(entry["source"]), int(entry["rotate"]), zone or None))
+                entries.append(
+                    Recent(
+                        str(entry["source"]), int(entry["rotate"]), zone or None, bool(entry.get("mirrored"))
+                    )
+                )
         return entries
 
     def remember(self, latest: Recent) -> None:
@@ -60,16 +72,34 @@ class Preferences:
         self.set("recent", [asdict(entry) for entry in entries[:MOST_RECENT]])
 
 
+def find_recent(recent: list[Recent], source: str) -> Recent:
+    key = source_key(source)
+    return next((entry for entry in recent if entry.source == key), Recent(key))
+
+
 def recalled(recent: list[Recent], settings: Settings) -> Settings:
-    """With the rotation and the zone that the source last had, unless the settings have their own."""
-    key = source_key(str(settings.source))
-    entry = next((entry for entry in recent if entry.source == key), None)
-    if entry is None:
-        return settings
-    rotate = settings.source_options.get("rotate") or entry.rotate
-    zone = settings.limits.zone or (entry.zone if rotate == entry.rotate else None)
-    options = settings.source_options | {"rotate": rotate}
+    """With the orientation and the zone that the source last had, unless the settings have their own."""
+    entry = find_recent(recent, str(settings.source))
+    options = {key: value for key in ORIENTATION if (value := getattr(entry, key))} | settings.source_options
+    same_view = all(options.get(key, 0) == getattr(entry, key) for key in ORIENTATION)
+    zone = settings.limits.zone or (entry.zone if same_view else None)
     return replace(settings, source_options=options, limits=replace(settings.limits, zone=zone))
+
+
+def to_remember(recent: list[Recent], settings: Settings, typed: Settings) -> Recent:
+    """The source's entry, with what was chosen in the window and without what was `typed`."""
+    entry = find_recent(recent, str(settings.source))
+    options, zone = settings.source_options, settings.limits.zone
+    if source_key(str(typed.source or settings.source)) != entry.source:
+        typed = Settings()
+    chosen = {
+        key: options[key]
+        for key in ORIENTATION
+        if key in options and options[key] != typed.source_options.get(key)
+    }
+    entry = replace(entry, **chosen)
+    same_view = all(options.get(key, 0) == getattr(entry, key) for key in ORIENTATION)
+    return replace(entry, zone=zone) if same_view and (zone is None or zone != typed.limits.zone) else entry
 
 
 def source_key(source: str) -> str:

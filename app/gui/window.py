@@ -12,14 +12,17 @@ from PyQt5.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer, pyqtSignal
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
-from clavicle.app.gui import dialogs, saving, theme
+from clavicle.app.commands.values import is_log
+from clavicle.app.gui import dialogs, theme
 from clavicle.app.gui.commands import Commands
 from clavicle.app.gui.controls.banner import Banner
 from clavicle.app.gui.controls.cameras import CameraDialog
 from clavicle.app.gui.controls.status import Status
 from clavicle.app.gui.controls.transport import Transport
+from clavicle.app.gui.playback.outputs import Kind, Output
 from clavicle.app.gui.playback.session import Session
-from clavicle.app.gui.preferences import Preferences, Recent, recalled, source_key
+from clavicle.app.gui.preferences import Preferences, recalled, source_key, to_remember
+from clavicle.app.gui.saving import Saving
 from clavicle.app.gui.workspace import Workspace
 from clavicle.app.log import LogReader
 from clavicle.app.settings import Settings
@@ -30,7 +33,6 @@ REFRESH_MILLISECONDS = 250
 WELCOME = "Drop a recording or a folder here, or choose Open."
 STAND_IN = "No camera was found, so this is the demo, a generated scene. Open > Open Camera says why."
 FRAME = QSize(6, 40)  # room for the desktop's title bar
-LOG_SUFFIXES = (".jsonl", ".jsonl.gz")
 
 
 class Window(QMainWindow):
@@ -48,7 +50,8 @@ class Window(QMainWindow):
 
         self.dialogs = dialogs.Dialogs(self, preferences)
         self.banner, self.workspace, self.status = Banner(), Workspace(), Status()
-        self.commands = Commands(self)
+        self.saving = Saving(self.dialogs, self.banner)
+        self.commands = Commands(self, self)
         self.transport = Transport(self.commands.playback)
         self.setCentralWidget(QWidget())
         self.setStatusBar(self.status)
@@ -68,6 +71,11 @@ class Window(QMainWindow):
 
     def start(self) -> None:
         """Do what the command line asks. Nothing remembered bears on what it logs or streams."""
+        if self.settings.source and is_log(self.settings.source):
+            LogReader(self.settings.source)  # which refuses what is no log
+            self._close_session()
+            self._review(Path(self.settings.source))
+            return
         self.first = self._open(self.settings, recall=not (self.settings.log or self.settings.osc))
 
     def open(self, source: str, log: Path | None = None, **options: Any) -> None:
@@ -90,7 +98,7 @@ class Window(QMainWindow):
 
     def open_paths(self, paths: list[Path]) -> None:
         """A recording or a folder, a log, or one of each."""
-        logs = [path for path in paths if path.name.lower().endswith(LOG_SUFFIXES)]
+        logs = [path for path in paths if is_log(path.name)]
         others = [path for path in paths if path not in logs]
         if len(logs) > 1 or len(others) > 1:
             self.banner.alarm("Open one recording at a time, alone or with its log.")
@@ -115,11 +123,22 @@ class Window(QMainWindow):
     def ask_for_log(self) -> None:
         self.dialogs.ask_to_open("Review a Log", dialogs.LOGS, self._review)
 
-    def rotate(self, degrees: int) -> None:
+    def reorient(self, **changes: Any) -> None:
+        """Open the source again with another `rotate` or `mirrored`. The user can see which way is up."""
         assert self.session is not None and self.session.settings.source is not None
         settings = self.session.settings
-        options, limits = settings.source_options | {"rotate": degrees}, replace(settings.limits, zone=None)
-        self._open(replace(settings, source_options=options, limits=limits, room=None, log=None, frames=None))
+        options, limits = settings.source_options | changes, replace(settings.limits, zone=None)
+        self._open(
+            replace(
+                settings,
+                source_options=options,
+                limits=limits,
+                room=None,
+                log=None,
+                frames=None,
+                no_geometry_check=True,
+            )
+        )
 
     def _review(self, log: Path) -> None:
         """Find the log's recording: on view, beside the log, or by asking."""
@@ -128,11 +147,17 @@ class Window(QMainWindow):
         except ClavicleError as error:
             self.banner.alarm(str(error))
             return
-        beside = [path for path in (log.parent / name, log.with_suffix(".oni")) if name and path.exists()]
+        beside = [
+            path
+            for path in (log.parent / name, log.with_suffix(".oni"), Path(name))
+            if name and path.exists()
+        ]
         if self.running and self.session and self.session.player and self.session.info.name == name:
             self.open(str(self.session.settings.source), log)
         elif beside:
             self.open(str(beside[0].absolute()), log)
+        elif name == "demo.oni":
+            self.open("demo", log)
         else:
             title = f"Open the Recording of {log.name} ({name})"
             self.dialogs.ask_to_open(title, dialogs.RECORDINGS, lambda path: self.open(str(path), log))
@@ -148,13 +173,13 @@ class Window(QMainWindow):
             (session.opened, self._opened),
             (session.arrived, self._arrived),
             (session.warned, self.banner.warn),
-            (session.recovered, lambda: self.banner.tell("The camera is back.")),
-            (session.output_started, partial(saving.output_started, self)),
+            (session.recovered, self.banner.tell),
+            (session.output_started, self._output_started),
             (session.output_refused, self.banner.alarm),
             (session.ended, self._ended),
         ]:  # a closed session's last words may still be on their way
             signal.connect(lambda *news, slot=slot: slot(*news) if sender() is self.session else None)
-        session.output_ended.connect(partial(saving.output_ended, self))
+        session.output_ended.connect(self._output_ended)
         self.workspace.limits.set_limits(settings.limits)
         session.start()
         return session
@@ -170,7 +195,39 @@ class Window(QMainWindow):
         self.transport.attach(None)
         self.refresh()
 
+    # Saving
+
+    def toggle_output(self, kind: Kind) -> None:
+        """Ask where to write such a file and begin; or finish the one that is being written."""
+        session, color = self.session, self.commands.store_color.isChecked()
+        assert session is not None
+
+        def begin(path: Path) -> None:
+            if session is self.session and self.running:
+                self.transport.loop.setChecked(False)  # or it would never end
+                self.banner.dismiss()
+                session.start_output(kind, path, color)
+
+        if kind in session.outputs.open:
+            session.stop_output(kind)
+        else:
+            self.refresh()
+            self.saving.ask_for_output(session, kind, color, begin)
+
+    def save_picture(self) -> None:
+        if self.session is not None and (scene := self.workspace.scene) is not None:
+            self.saving.save_picture(scene, self.session.info.name, self.commands.store_color.isChecked())
+
     # News from the session
+
+    def _output_started(self, output: Output) -> None:
+        if self.session is not None and self.session.player is not None:
+            self.banner.tell(f"Writing every frame in order to {output.path}. Seeking is off until it ends.")
+        self.refresh()
+
+    def _output_ended(self, output: Output) -> None:
+        self.saving.announce_end(output)
+        self.refresh()
 
     def _progressed(self, text: str) -> None:
         self.workspace.clear(text)
@@ -192,8 +249,8 @@ class Window(QMainWindow):
         self.workspace.limits.set_limits(session.settings.limits)
         self.transport.attach(session.player, session.review.counts if session.review else None)
         self.workspace.plots.set_duration(session.player.times[-1] if session.player else math.inf)
-        if info.notes:
-            self.banner.warn(" ".join(info.notes))
+        if session.notes:
+            self.banner.warn(" ".join(session.notes))
         elif session.stands_in and not self.banner.text:
             self.banner.tell(STAND_IN)
         self._remember_source()
@@ -219,13 +276,28 @@ class Window(QMainWindow):
     def _ended(self) -> None:
         session = self.session
         assert session is not None
-        if session is self.first and (session.settings.frames or not self.running):
+        if session is self.first and (
+            session.settings.frames or not (self.running or session.wrong_geometry)
+        ):
             self.close()  # as a command would, it leaves the last word to the terminal
             return
         self._close_session()
         self.status.show_state("No source")
         if session.failure:
             self.banner.alarm(session.failure)
+        if session.wrong_geometry:
+            self._offer_mend(session)
+
+    def _offer_mend(self, session: Session) -> None:
+        def reopen(**changes: Any) -> None:
+            again = self._open(replace(session.settings, **changes))
+            self.first = again if session is self.first else self.first
+
+        wrong = session.wrong_geometry
+        assert wrong is not None
+        mend = partial(reopen, source_options=session.settings.source_options | wrong.mend)
+        choices = {f"Use {wrong.options}": mend, "Open As It Is": partial(reopen, no_geometry_check=True)}
+        self.dialogs.offer(wrong.finding, choices)
 
     def _limits_changed(self, limits: Limits) -> None:
         if self.session is not None:
@@ -249,6 +321,7 @@ class Window(QMainWindow):
         commands.turn.setEnabled(computing and not outputs)
         if session is not None:
             commands.rotations[session.settings.source_options.get("rotate") or 0].setChecked(True)
+            commands.mirrored.setChecked(bool(session.settings.source_options.get("mirrored")))
         self.workspace.lock_limits("log" in outputs)
         self.transport.refresh()
         self.status.refresh(session)
@@ -272,12 +345,13 @@ class Window(QMainWindow):
             distance = given.max_distance or max(get("max_distance", 0.0), 0) or None
             count = given.max_people or max(get("max_people", 0), 0) or None
             self.settings = replace(self.settings, limits=Limits(distance, count, given.zone))
+        self.workspace.limits.set_limits(self.settings.limits)
 
     def _remember_source(self) -> None:
         if self.running and self.session is not None and not self.session.stands_in:
-            settings = self.session.settings
-            rotate = settings.source_options.get("rotate") or 0
-            self.preferences.remember(Recent(source_key(str(settings.source)), rotate, settings.limits.zone))
+            self.preferences.remember(
+                to_remember(self.preferences.recent, self.session.settings, self.settings)
+            )
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._remember_source()
@@ -294,7 +368,9 @@ class Window(QMainWindow):
         values: dict[str, Any] = {name: bytes(state).hex() for name, state in states.items()}
         values |= {name: switch.isChecked() for name, switch in self.commands.switches.items()}
         values |= {"parts": self.commands.parts.currentText()}
-        values |= {"max_distance": limits.max_distance, "max_people": limits.max_people}
+        for name in "max_distance", "max_people":  # only if changed here, since options are not remembered
+            if getattr(limits, name) != getattr(self.settings.limits, name):
+                values[name] = getattr(limits, name)
         for name, value in values.items():
             self.preferences.set(name, value)
         self.preferences.save()

@@ -13,13 +13,13 @@ from clavicle.app.gui.controls.limits import LimitsPanel, in_words
 from clavicle.app.gui.controls.people import PeopleList
 from clavicle.app.gui.controls.widgets import Card, button
 from clavicle.app.gui.history import History
-from clavicle.app.gui.playback.session import limited
 from clavicle.app.gui.scene import Extent, Look, Scene
 from clavicle.app.gui.views.picture import PictureView
 from clavicle.app.gui.views.plan import PlanView
 from clavicle.app.gui.views.plots import PersonPlots
 from clavicle.app.gui.views.space import SpaceView
 from clavicle.app.loop import Result
+from clavicle.core.limits import Selection
 
 PANEL_MILLISECONDS = 100  # numbers and plots are easier to read, and cheaper, at this pace
 EXTENT_SECONDS = 1.0  # how often the views' scales are checked
@@ -72,6 +72,7 @@ class Workspace(QSplitter):
         self.history = History()
         self.scene: Scene | None = None
         self._result: Result | None = None
+        self._selection = Selection(self.limits.limits)
         self._extent, self._measured = Extent(), -np.inf
         self.picture.placeholder = placeholder
         self.space.reset_view()
@@ -143,7 +144,9 @@ class Workspace(QSplitter):
         if self._result is None:
             return None
         limits = self.limits.limits
-        return Scene(limited(self._result, limits), self.look, self._extent, self.history, limits)
+        if self._selection.limits != limits:
+            self._selection = Selection(limits)
+        return Scene(self._result.limited(self._selection), self.look, self._extent, self.history, limits)
 
     def _show_room(self) -> None:
         for view in (self.space, self.plan):
@@ -157,8 +160,9 @@ class Workspace(QSplitter):
         ids = self.scene.result.people.ids.tolist() if self.scene else []
         everyone = len(self._result.people) if self._result else 0
         count = f"{len(ids)} of {everyone}" if len(ids) < everyone else str(everyone)
-        self.people_card.remark.setText(count if self.scene else "")
-        self.person_card.remark.setText("" if self.look.selected in ids else "not in view")
+        self.people_card.remark.setText(count if self.scene and not self.scene.result.frame.is_blind else "")
+        origin = "no floor: z from the camera" if self._result and self._result.room is None else ""
+        self.person_card.remark.setText(origin if self.look.selected in ids else "not in view")
         words = in_words(self.limits.limits)
         self.cards[self.plan].remark.setText(words and f"Limits: {words}")
 

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from clavicle.app.files import expanded
 from clavicle.app.progress import say
 from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
@@ -36,7 +37,7 @@ class Shoot:
     def frames(self) -> list[int]:
         """Each picture's place among the folder's frames."""
         present = listing.pictures(self.depth_folder() or self.folder)
-        names = FolderArchive(self.folder, None).names if present else []
+        names = FolderArchive(self.folder, None, lens_given=True).names if present else []
         frames = listing.same_frames([picture.name.name for picture in self.pictures], names).tolist()
         for picture, frame in zip(self.pictures, frames, strict=True):
             if frame < 0:
@@ -90,7 +91,7 @@ def open_labelled(paths: Iterable[str | Path], *, color: bool = False) -> Datase
     A frame's day is its image's "day" or "day_id", or else its folder.
     """
     items = []
-    for file in (file for path in paths for file in label_files(Path(path))):
+    for file in (file for path in expanded(map(str, paths)) for file in label_files(Path(path))):
         for shoot in shoots(file):
             frames, camera = shoot.frames(), shoot.pictures[0].camera
             lens = {key: getattr(camera, key) for key in ("fx", "fy", "cx", "cy") if camera}

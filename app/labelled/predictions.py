@@ -7,6 +7,7 @@ from clavicle.app.labelled.folders import Shoot, check_size, label_files, shoots
 from clavicle.app.log import LogReader
 from clavicle.app.log.format import FORMAT
 from clavicle.core.errors import ClavicleError
+from clavicle.core.people import People
 from clavicle.devices.folder import listing
 from clavicle.models.data.entries import read_bytes
 from clavicle.models.evaluation import Detections, Pair
@@ -73,6 +74,10 @@ def _frames(shoot: Shoot) -> list[int]:
 def _from_log(shoot: Shoot, frames: list[int], log: LogReader) -> Paired:
     wanted = set(frames)
     found = {frame.index: Detections.of(frame.people) for frame in log if frame.index in wanted}
+    for gap in log.gaps:
+        if gap.get("reason") == "blind":
+            blind = wanted.intersection(range(gap["first"]["frame"], gap["last"]["frame"] + 1))
+            found |= dict.fromkeys(blind, Detections.of(People.nobody()))
     for picture, frame in zip(shoot.pictures, frames, strict=True):
         check_size(picture, log.camera.width, log.camera.height, log.path)
         if frame not in found:

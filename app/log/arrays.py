@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from clavicle.app.log.format import utc_seconds
-from clavicle.app.log.reader import LogFrame, LogReader
+from clavicle.app.log.format import gap_times, utc_seconds
+from clavicle.app.log.reader import UNKNOWN_ROOM, LogFrame, LogReader
 from clavicle.core.camera import Camera
 from clavicle.core.limits import LEVEL_CAMERA, torso_centres
 from clavicle.core.people import People
@@ -28,7 +28,7 @@ class Log:
         Seconds since the first frame, the pipeline's milliseconds, and seconds since 1970 (NaN unless live).
     room : (F, 4, 4) float64
         From the camera's frame to the room's. The first one found also serves the frames before it;
-        NaN if the floor was never found.
+        NaN while there is no floor.
     people : People
         M rows, frame after frame.
     row : (M,) int64
@@ -77,13 +77,16 @@ class Log:
         return self.people[slice(*np.searchsorted(self.row, [row, row + 1]))]
 
     def plan_positions(self) -> np.ndarray:
-        """Where each sighting stands on the room's x-y plan, (M, 2)."""
+        """Where each sighting stands on the room's x-y plan, (M, 2); NaN while there is no floor."""
         return torso_centres(self.room_xyz())[:, :2]
 
-    def room_xyz(self) -> np.ndarray:
-        """The joints (M, 14, 3) in the room's frame. With no known floor, the camera counts as level."""
+    def room_xyz(self, assume_level: bool = False) -> np.ndarray:
+        """The joints (M, 14, 3) in the room's frame; NaN while there is no floor.
+
+        With `assume_level`, those are measured from the camera instead, as if it were level.
+        """
         room = self.room[self.row]
-        room = np.where(np.isnan(room), LEVEL_CAMERA, room)
+        room = np.where(np.isnan(room), LEVEL_CAMERA, room) if assume_level else room
         return self.people.xyz @ room[:, :3, :3].transpose(0, 2, 1) + room[:, None, :3, 3]
 
 
@@ -98,28 +101,34 @@ def read_log(path: str | Path, **selection: Any) -> Log:
     per_frame = {name: joined(chunks, name) for name in ("frame", "time", "ms", "utc", "room")}
     people = People(*(joined([chunk.people for chunk in chunks], field.name) for field in fields(People)))
     row = np.repeat(np.arange(len(per_frame["frame"])), joined(chunks, "counts"))
-    gaps = [gap for chunk in chunks for gap in chunk.gaps] + reader.gaps
+    gaps = [gap for chunk in chunks for gap in chunk.gaps]
     return Log(reader.header, reader.camera, **per_frame, people=people, row=row, gaps=gaps)
 
 
 def read_chunks(
     reader: LogReader, *, ids: Collection[int] | None = None, start: float = -np.inf, end: float = np.inf
 ) -> Iterator[Log]:
-    """A log a few hundred frames at a time: the people with these ids, from `start` to `end` seconds."""
+    """A log a few hundred frames at a time: the people with these ids, from `start` to `end` seconds.
+
+    The last stretch has no frames if only gaps are left.
+    """
     frames: list[LogFrame] = []
     first_room = reader.first_room
+
+    def stretch() -> Log:
+        reader.gaps = [gap for gap in reader.gaps if start <= gap_times(gap)[1] and gap_times(gap)[0] <= end]
+        return _to_arrays(reader, frames, ids, first_room)
+
     for frame in reader:
         if frame.time > end:
             break
-        if frame.time < start:
-            reader.gaps.clear()
-            continue
-        frames.append(frame)
+        if frame.time >= start:
+            frames.append(frame)
         if len(frames) == CHUNK:
-            yield _to_arrays(reader, frames, ids, first_room)
+            yield stretch()
             frames = []
-    if frames:
-        yield _to_arrays(reader, frames, ids, first_room)
+    if len((last := stretch()).frame) or last.gaps:
+        yield last
 
 
 def _to_arrays(
@@ -130,7 +139,7 @@ def _to_arrays(
     if ids is not None:
         chosen = np.isin(people.ids, list(ids))
         people, row = people[chosen], row[chosen]
-    earlier = np.full((4, 4), np.nan) if first_room is None else first_room
+    earlier = UNKNOWN_ROOM if first_room is None else first_room
     gaps, reader.gaps = reader.gaps, []
     return Log(
         reader.header,

@@ -4,6 +4,8 @@ import hashlib
 from datetime import UTC, datetime
 from typing import Any
 
+import deflate
+import numpy as np
 import orjson
 
 from clavicle.core.frame import Frame
@@ -11,6 +13,23 @@ from clavicle.devices.source import Recording
 
 FORMAT = "clavicle-log"
 VERSION = 1
+_GEOMETRY = ("rotate", "mirrored", "fx", "fy", "cx", "cy", "depth_scale", "fps")
+GZIP_MAGIC = b"\x1f\x8b"
+
+
+class Checksum:
+    """Of a recording's frames so far. It tells one recording from any other, however alike they begin."""
+
+    def __init__(self) -> None:
+        self._depth = self._times = self.frames = 0
+
+    def add(self, frame: Frame) -> None:
+        self._depth = deflate.crc32(np.ascontiguousarray(frame.depth).data.cast("B"), self._depth)
+        self._times = deflate.crc32(f"{frame.index} {frame.time:.6f}".encode(), self._times)
+        self.frames += 1
+
+    def record(self) -> dict[str, int | str]:
+        return {"frames": self.frames, "depth": f"{self._depth:08x}", "times": f"{self._times:08x}"}
 
 
 def encode(record: dict[str, Any]) -> bytes:
@@ -33,8 +52,20 @@ def utc_seconds(text: str | None) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def gap_times(gap: dict[str, Any]) -> tuple[float, float]:
+    """The times of a blind gap's first and last frames. Any other lies at the time of the frame before."""
+    first, last = (gap.get(key) or gap.get("after") or {"time": 0} for key in ("first", "last"))
+    return float(first["time"]), float(last["time"])
+
+
+def source_options(header: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `open_source` that open a recording as it was opened for this log."""
+    options = (header.get("options") or {}).get("source") or {}
+    return {key: options[key] for key in _GEOMETRY if isinstance(options.get(key), int | float)}
+
+
 def fingerprint(frame: Frame) -> dict[str, int | str]:
-    """Tells the recording that a log was made from apart from another of the same name."""
+    """A quick way to tell the recording that a log was made from."""
     return {"frame": frame.index, "depth": hashlib.sha256(frame.depth.tobytes()).hexdigest()[:16]}
 
 

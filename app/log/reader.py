@@ -5,6 +5,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import chain
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from clavicle.app.log.format import FORMAT, VERSION, utc_seconds
+from clavicle.app.log.format import FORMAT, GZIP_MAGIC, VERSION, gap_times, utc_seconds
 from clavicle.core.camera import Camera
 from clavicle.core.errors import ClavicleError
 from clavicle.core.people import People
@@ -22,12 +23,16 @@ from clavicle.core.skeleton import JOINTS
 
 MAX_LINE = 2**22  # bytes: room for thousands of people
 MAX_FPS, MAX_TIME = 1e6, 1e10  # beyond any camera, and within what dates and videos can hold
+UNKNOWN_ROOM = np.full((4, 4), np.nan)
 MALFORMED = (AttributeError, KeyError, OverflowError, TypeError, ValueError)
 
 
 @dataclass(frozen=True, eq=False)
 class LogFrame:
-    """One frame's line. `utc` is seconds since 1970 or NaN, and `room` the (4, 4) transform in force."""
+    """One frame's line. `utc` is seconds since 1970 or NaN.
+
+    `room` is the (4, 4) transform in force: None before the first, and NaN once the floor is lost.
+    """
 
     index: int
     time: float
@@ -55,6 +60,8 @@ class LogReader:
     camera : Camera
     gaps : list of dict
         The latest `gap` events that the present iteration has passed; a caller may take them away.
+    is_unfinished : bool
+        Whether an iteration has reached the last line, and that is no `end` event.
     position : int
         How many of the file's `size` bytes have been read.
     """
@@ -62,6 +69,7 @@ class LogReader:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self.gaps: list[dict[str, Any]] = []
+        self.is_unfinished = False
         self.position = 0
         self.header = self._read_header()
         self.size = self.path.stat().st_size
@@ -79,10 +87,11 @@ class LogReader:
         self._columns = [names.index(joint) if joint in names else -1 for joint in JOINTS]
 
     def __iter__(self) -> Iterator[LogFrame]:
-        room, before = None, -np.inf
+        room, before, ended = None, -np.inf, False
         self.gaps.clear()
         for number, record in self._records():
             try:
+                ended = record.get("event") == "end"
                 if "people" in record:
                     utc = utc_seconds(record.get("utc"))
                     index, time, ms = int(record["frame"]), float(record["time"]), record.get("ms", np.nan)
@@ -92,7 +101,10 @@ class LogReader:
                     yield LogFrame(index, time, float(ms), utc, room, list(record["people"]), number, self)
                 elif record.get("event") == "room":
                     room = np.array(record["transform"], float).reshape(4, 4)
+                elif record.get("event") == "room_lost":
+                    room = UNKNOWN_ROOM
                 elif record.get("event") == "gap":
+                    gap_times(record), int(record.get("frames") or 0)  # which refuse a damaged one
                     self.gaps.append(record)
                 elif record.get("format") == FORMAT and record.get("run") != self.header.get("run"):
                     raise ClavicleError(
@@ -101,23 +113,22 @@ class LogReader:
                     )
             except MALFORMED as error:
                 raise self._damaged(number, _explain(error)) from error
+        self.is_unfinished = not ended
 
     @cached_property
     def first_room(self) -> np.ndarray | None:
-        """The first camera-to-room transform in the log, if it has one."""
-        if not any(b'"transform"' in line for line in self._lines()):  # far quicker than parsing
+        """The first camera-to-room transform in the log, if it has one. No still shares another's."""
+        mentions = (b'"transform"' in line for line in self._lines())  # far quicker than parsing
+        if self.header.get("sequence") is False or not any(mentions):
             return None
         return next((frame.room for frame in LogReader(self.path) if frame.room is not None), None)
 
-    def finished(self) -> bool:
-        """Whether a plain log ends as a run does that has seen all it was asked to."""
-        with self.path.open("rb") as file:
-            file.seek(max(0, self.size - 256))
-            try:
-                last = orjson.loads(file.read().splitlines()[-1])
-                return last["event"] == "end" and last["reason"] == "finished"
-            except MALFORMED:
-                return False
+    def last_event(self) -> dict[str, Any]:
+        """The last line of a plain log, without reading the others; empty if it is cut short."""
+        with self.path.open("rb") as file, suppress(*MALFORMED):
+            file.seek(max(0, self.size - 512))
+            return dict(orjson.loads(file.read().splitlines()[-1]))
+        return {}
 
     def people(self, frames: list[LogFrame]) -> People:
         """The people of several frames, one after another: much faster than each frame's `people`."""
@@ -200,11 +211,15 @@ class LogReader:
     def _lines(self) -> Iterator[bytes]:
         try:
             with self.path.open("rb") as file:
-                stream: io.BufferedIOBase = gzip.GzipFile(fileobj=file) if self.path.suffix == ".gz" else file
+                stream: io.BufferedIOBase = (
+                    gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP_MAGIC else file
+                )
                 while line := stream.readline(MAX_LINE):
                     self.position = file.tell()
                     yield line
-        except (OSError, EOFError, zlib.error) as error:
+        except EOFError:  # a gzip stream that was never ended, as after a crash
+            return
+        except (OSError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
             raise ClavicleError(f"Cannot read {self.path}: {reason}. Give the path of a log.") from error
 

@@ -18,9 +18,12 @@ def head_count_chart(summary: Summary) -> str:
     count = summary.head_count
     bins = np.flatnonzero(count.frames)
     starts = count.start + bins * count.width
-    ends = np.append(starts[1:], np.inf)
-    paused = ends - starts > max(summary.longest_pause, 1.5 * count.width)
+    ends = np.append(starts[1:], np.inf)[: len(starts)]
+    blind_from = np.array([first for first, _ in summary.blind])
+    goes_blind = blind_from.searchsorted(ends) > blind_from.searchsorted(starts + count.width / 2)
+    paused = (ends - starts > max(summary.longest_pause, 1.5 * count.width)) | goes_blind
     ends[paused] = starts[paused] + count.width
+    start, end = summary.start, max(summary.end + 1 / summary.fps, ends.max(initial=0))
 
     def steps(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Two points for each bin, and a break after those that a pause follows."""
@@ -29,21 +32,24 @@ def head_count_chart(summary: Summary) -> str:
     unit, length = next(
         (unit, length)
         for unit, length in (("hours", 3600), ("minutes", 60), ("seconds", 1))
-        if ends[-1] - starts[0] > 3 * length or length == 1
+        if end - start > 3 * length or length == 1
     )
     times, most, mean = steps(starts, ends) / length, count.most[bins], count.total[bins] / count.frames[bins]
     figure = Figure((9, 2.6), layout="constrained")
     axes = figure.subplots()
     axes.fill_between(times, steps(most, most), color=SHADE, linewidth=0, label="most")
     axes.plot(times, steps(mean, mean), color=INK, label="mean")
-    breaks = np.flatnonzero(paused[:-1])
+    breaks, top = np.flatnonzero(paused[:-1]), most.max(initial=0) * 1.05 + 0.5
     if len(breaks):
         spans = np.column_stack([ends[breaks], starts[breaks + 1] - ends[breaks]]) / length
-        axes.broken_barh(spans.tolist(), (0, most.max() + 2), color="#e4e4e4", label="no frames")
-    if len(breaks) or (most != mean).any():
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderpad=0)
-    axes.set(xlabel=f"Time ({unit})", ylabel="People", ylim=(0, most.max() * 1.05 + 0.5))
-    axes.set_xlim(starts[0] / length, ends[-1] / length)
+        axes.broken_barh(spans.tolist(), (0, top), color="#e4e4e4", label="no frames")
+    if summary.blind:
+        spans = np.array([(first, last - first) for first, last in summary.blind]) / length
+        axes.broken_barh(spans.tolist(), (0, top), color="#f6d9a8", label="camera blind")
+    if len(breaks) or summary.blind or (most != mean).any():
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, borderpad=0)
+    axes.set(xlabel=f"Time ({unit})", ylabel="People", ylim=(0, top))
+    axes.set_xlim(start / length, end / length)
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.spines[["top", "right"]].set_visible(False)
     return _data_address(figure)

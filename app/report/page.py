@@ -1,7 +1,7 @@
 """The report's text and layout."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -16,7 +16,8 @@ from clavicle.app.report.charts import head_count_chart, heat_map
 from clavicle.app.report.summary import STRIDE, Summary, Track
 
 
-def write_report(chunks: Iterable[Log], path: Path) -> None:
+def write_report(chunks: Iterable[Log], path: Path, is_unfinished: Callable[[], bool] = bool) -> None:
+    """`is_unfinished` is asked once the chunks have been read."""
     chunks = iter(chunks)
     summary = Summary(next(chunks))
     for chunk in chunks:
@@ -26,8 +27,8 @@ def write_report(chunks: Iterable[Log], path: Path) -> None:
         "Length": _length(summary.end - summary.start + 1 / summary.fps),
         "Frames": f"{summary.frames:,}",
         "Tracks": f"{len(summary.tracks):,}",
-        "Most at once": count.most.max(),
-        "Mean head count": f"{count.total.sum() / summary.frames:.1f}",
+        "Most at once": count.most.max() if summary.frames else "–",
+        "Mean head count": f"{count.total.sum() / summary.frames:.1f}" if summary.frames else "–",
     }
     tracks = "\n".join(_row(*track, summary.fps) for track in sorted(summary.tracks.items()))
     page = Template(
@@ -38,7 +39,9 @@ def write_report(chunks: Iterable[Log], path: Path) -> None:
         if math.isnan(summary.began)
         else f"From {utc_text(summary.began)[:19].replace('T', ' ')} UTC",
         figures="".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in figures.items()),
-        cautions="".join(f'<p class="caution">{escape(caution)}</p>' for caution in _cautions(summary)),
+        cautions="".join(
+            f'<p class="caution">{escape(caution)}</p>' for caution in _cautions(summary, is_unfinished())
+        ),
         head_count=head_count_chart(summary),
         heat_map=heat_map(summary),
         tracks=tracks or '<tr><td colspan="6">No one was seen.</td></tr>',
@@ -55,7 +58,12 @@ def _row(person: int, track: Track, fps: float) -> str:
     return f'<tr><td><i style="background: rgb{id_color(person)}"></i>{person}</td>{cells}</tr>'
 
 
-def _cautions(summary: Summary) -> Iterable[str]:
+def _cautions(summary: Summary, is_unfinished: bool) -> Iterable[str]:
+    if is_unfinished:
+        yield "The log is unfinished: its run crashed, was killed or is still going."
+    if summary.blind:
+        length = _length(sum(last - first for first, last in summary.blind))
+        yield f"The camera was blind for {length}, as when covered. That does not count as an empty room."
     if lost := summary.gaps["lost"]:
         yield f"The camera was lost {counted(lost, 'time')}. The head count is grey there."
     for reason in ("dropped", "damaged"):

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from clavicle.app.log import Log
+from clavicle.app.log.format import gap_times, utc_seconds
+from clavicle.core.limits import torso_centres
 
 BINS = 1024  # of the head count
 CELL = 0.1  # metres, of the heat map
@@ -67,21 +70,27 @@ class Summary:
     heat : Counter
         The seconds that people spent in each (column, row) of the plan, counted in cells from its origin.
     gaps : Counter
-        How often the camera was lost, and how many frames were dropped or damaged.
+        How often the camera was lost, and how many frames were dropped, damaged or blind.
+    blind : list of [float, float]
+        From when until when the camera saw nothing.
     """
 
     def __init__(self, first: Log) -> None:
-        self.header, self.fps, self.has_floor = first.header, first.fps, first.has_floor
-        self.began = float(first.dates()[0])
-        self.start = self.end = float(first.time[0])
+        self.header, self.fps, self.has_floor = first.header, first.fps, False
+        blind = [gap_times(gap)[0] for gap in first.gaps if gap.get("reason") == "blind"]
+        self.start = self.end = float(min([*first.time[:1], *blind], default=0))
+        self.began = utc_seconds(self.header.get("captured")) + self.start
+        if len(first.time):
+            self.began = float(first.dates()[0] - first.time[0]) + self.start
+        self.blind: list[list[float]] = []
         self.frames = 0
         self.head_count = HeadCount(self.start, 1 / self.fps)
         self.tracks: dict[int, Track] = {}
         self.heat: Counter[tuple[int, int]] = Counter()
         self.gaps: Counter[str] = Counter()
         self.camera_position = np.zeros(2)
-        self._room = np.nan_to_num(first.room[0])
-        self._plans = 0
+        self._room = np.zeros((4, 4))
+        self._plans, self._lost_after = 0, object()
         self.add(first)
 
     @property
@@ -90,6 +99,26 @@ class Summary:
         return max(1.0, 3 / self.fps)
 
     def add(self, log: Log) -> None:
+        if len(log.frame):
+            self._add_frames(log)
+        for gap in log.gaps:
+            self._add_gap(gap)
+
+    def _add_gap(self, gap: dict[str, Any]) -> None:
+        reason = str(gap.get("reason"))
+        if reason == "lost":  # one loss may give several gaps, as the reason for it changes
+            self.gaps[reason] += gap.get("after") != self._lost_after
+            self._lost_after = gap.get("after")
+            return
+        self.gaps[reason] += gap.get("frames") or 0
+        if reason == "blind":
+            first, last = gap_times(gap)
+            if not self.blind or first - self.blind[-1][1] > 1.5 / self.fps:
+                self.blind.append([first, last])
+            self.blind[-1][1], self.end = last + 1 / self.fps, max(self.end, last)
+
+    def _add_frames(self, log: Log) -> None:
+        self.has_floor |= log.has_floor
         lasts = np.diff(log.time, prepend=self.end)  # the time that each frame stands for
         lasts[(lasts <= 0) | (lasts > self.longest_pause)] = 1 / self.fps
         rooms = np.nan_to_num(log.room)
@@ -97,10 +126,8 @@ class Summary:
         self.frames, self.end, self._room = self.frames + len(log.frame), float(log.time[-1]), rooms[-1]
         self.camera_position = self._room[:2, 3]
         self.head_count.add(log.time, log.counts)
-        for gap in log.gaps:
-            self.gaps[str(gap.get("reason"))] += 1 if gap.get("reason") == "lost" else gap.get("frames") or 0
 
-        positions = log.plan_positions()
+        positions = torso_centres(log.room_xyz(assume_level=not self.has_floor))[:, :2]
         placed = np.abs(positions - self.camera_position).max(axis=1, initial=0) <= REACH
         cells, cell_of = np.unique(
             np.floor(positions[placed] / CELL).astype(int), axis=0, return_inverse=True

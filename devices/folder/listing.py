@@ -13,6 +13,7 @@ DEPTH_FOLDERS = ("depth", "depths")
 COLOR_FOLDERS = ("color", "colour", "rgb")
 _PICTURE = re.compile(r"[^.].*\.(png|jpe?g|tiff?|p[gp]m|bmp)", re.IGNORECASE | re.DOTALL)
 _NUMBER = re.compile(r"[0-9]{10,19}\.[0-9]+|^[0-9]+\.[0-9]+$|[0-9]+")  # only a timestamp has decimals
+SHORTEST_STEP = 11  # milliseconds between frames, at 90 fps
 
 
 def child(folder: Path, *names: str) -> Path | None:
@@ -67,6 +68,15 @@ def timestamps(names: list[str]) -> np.ndarray | None:
         if 1e9 <= stamps[0] / unit <= stamps[-1] / unit < 4e9:
             return stamps / unit
     return stamps if all(re.fullmatch(r"[0-9]+\.[0-9]+", _stem(name)) for name in names) else None
+
+
+def clock_readings(names: list[str]) -> np.ndarray | None:
+    """The names' numbers (N,), if they rise in steps too long and too steady to be a count of frames."""
+    readings = np.array(numbers(names), float)
+    steps = np.diff(readings)
+    if len(steps) < 2 or not (steps > 0).all() or (usual := np.median(steps)) < SHORTEST_STEP:
+        return None
+    return readings if np.median(np.abs(steps - usual)) < 0.2 * usual else None
 
 
 def same_frames(depth: list[str], color: list[str]) -> np.ndarray:

@@ -11,21 +11,26 @@ import numpy as np
 
 from clavicle.core.errors import ClavicleError
 from clavicle.devices.clock import USUAL_FPS, partners, steadied, usual_step
-from clavicle.devices.description import FORMAT, checked_fps, described, from_json
+from clavicle.devices.description import FORMAT, checked, described, from_json
 from clavicle.devices.folder import listing
+from clavicle.devices.folder.intrinsics import Calibration, find_calibration, other_size
+from clavicle.devices.lenses import INTRINSICS, check_size, typical_camera
+from clavicle.devices.optics import Lens
 from clavicle.devices.pictures import SIXTEEN_BITS, decode_color, decode_depth, fitted, open_picture
 from clavicle.devices.playback import Archive, DamagedImage, no_frames
 from clavicle.devices.source import SourceInfo
-from clavicle.devices.view import INTRINSICS, check_size, typical_camera
 
 TIMES = "times.csv"  # in our own recordings: a heading, then "number,seconds" for each frame
+TIME_UNITS = {1: "seconds", 1e-3: "milliseconds", 1e-6: "microseconds", 1e-9: "nanoseconds"}
+SLOWEST_STEP = 4.0  # seconds between frames, beyond which their names must be in a finer unit
 _TUM_UNIT = 1 / 5000
 
 
 class FolderArchive(Archive):
     """A folder with depth/, or the folder of depth pictures itself."""
 
-    def __init__(self, path: Path, fps: float | None) -> None:
+    def __init__(self, path: Path, fps: float | None, lens_given: bool) -> None:
+        """`fps` is the user's. With `lens_given`, files that describe other pictures are no obstacle."""
         root = path
         depth_folder = listing.child(root, *listing.DEPTH_FOLDERS) or path
         if depth_folder == path and path.resolve().name.lower() in listing.DEPTH_FOLDERS:
@@ -48,8 +53,22 @@ class FolderArchive(Archive):
 
         where = listing.child(root, "camera.json")
         fields = from_json(where.read_bytes(), where) if where else {}
-        self._size = self._picture_size(fields, where)
-        name = root.resolve().name
+        self._size = self._picture_size(fields)
+        name, is_ours = root.resolve().name, fields.get("format") == FORMAT
+        self._lens: Lens | None = None
+        calibration = None
+        if where and not Calibration(where, "", fields).fits(self._size):
+            if not lens_given:
+                raise other_size(where, fields, self._size)
+            fields = {key: value for key, value in fields.items() if key not in INTRINSICS}
+        elif not fields.keys() & {"fx", "fy"}:
+            with suppress(*[ClavicleError] * lens_given):
+                own = listing.child(root, "intrinsic", "intrinsics")
+                folders = [root, depth_folder, *([own] if own and own.is_dir() else [])]
+                calibration = find_calibration(folders, self._size)
+        described_here = where is not None
+        if calibration:
+            where, fields = calibration.file, checked(calibration.fields, calibration.file) | fields
         stamps, color_stamps = listing.timestamps(self.names), listing.timestamps(self._colors)
         if stamps is not None and color_stamps is not None:
             self._partners = partners(stamps, color_stamps)
@@ -62,20 +81,29 @@ class FolderArchive(Archive):
             frames=len(self.names),
             has_color=bool((self._partners >= 0).any()),
             # With camera.json, the folder is of our own kind, in millimetres. Timestamps suggest TUM's.
-            assumed=INTRINSICS + (("depth_scale",) if not where or stamps is not None else ()),
+            assumed=INTRINSICS + (("depth_scale",) if not described_here or stamps is not None else ()),
             depth_scale=_TUM_UNIT if stamps is not None and _is_tum(root) else 0.001,
             captured=_date(stamps),
+            from_device=is_ours,
         )
         info = described(info, fields, where)
-        if fields.get("format") == FORMAT:
+        if calibration and calibration.distortion:
+            self._lens = Lens(info.camera, calibration.distortion)
+        notes, rate = [], fps or info.fps
+        if is_ours:
             stamps = _recorded_times(root / TIMES, self.names)
-
-        notes = []
-        rate = info.fps if fps is None else checked_fps(fps, "--fps")
+        elif info.captured is None:
+            readings = listing.clock_readings(self.names) if stamps is None and info.sequence else stamps
+            if readings is not None and (unit := _time_unit(readings, rate)):
+                stamps = readings * unit
+                if unit != 1 and rate is None and info.sequence:
+                    notes.append(f"Took the names in {name} for {TIME_UNITS[unit]}. If not, give --fps.")
+            else:
+                stamps = None
         if stamps is not None:
             self.times = steadied(stamps - stamps[0])
             if info.sequence and len(stamps) > 1:
-                rate = info.fps or round(1 / usual_step(self.times), 2)
+                rate = rate or round(1 / usual_step(self.times), 2)
         else:
             if rate is None and info.sequence:
                 rate = USUAL_FPS
@@ -89,7 +117,7 @@ class FolderArchive(Archive):
     def depth(self, index: int) -> np.ndarray:
         name = self.names[index]
         try:
-            return decode_depth(_contents(self._depth_folder / name), self._size)
+            return self._pinhole(decode_depth(_contents(self._depth_folder / name), self._size))
         except DamagedImage as error:
             raise DamagedImage(f"{error} ({name})") from error
 
@@ -97,17 +125,20 @@ class FolderArchive(Archive):
         if self._partners[index] < 0:
             return None
         data = _contents(self._color_folder / self._colors[self._partners[index]])
-        return fitted(decode_color(data), *self._size)
+        return self._pinhole(fitted(decode_color(data), *self._size))
 
     def close(self) -> None:
         """Nothing is held open."""
+
+    def _pinhole(self, image: np.ndarray) -> np.ndarray:
+        return self._lens.undistorted(image) if self._lens else image
 
     def _has_16_bits(self, name: str) -> bool:
         with suppress(DamagedImage):
             return open_picture(_contents(self._depth_folder / name)).mode in SIXTEEN_BITS
         return False
 
-    def _picture_size(self, fields: dict[str, Any], where: Path | None) -> tuple[int, int]:
+    def _picture_size(self, fields: dict[str, Any]) -> tuple[int, int]:
         """The size of the frames, from a few spread through the folder, so that one bad one is outvoted."""
         sizes: Counter[tuple[int, int]] = Counter()
         shallow = None
@@ -126,15 +157,19 @@ class FolderArchive(Archive):
             )
         if not sizes:
             raise no_frames(self._depth_folder)
-        width, height = sizes.most_common(1)[0][0]
-        stated = fields.get("width", width), fields.get("height", height)
-        if stated not in sizes:
-            raise ClavicleError(
-                f"{where} describes images of {stated[0]:g}x{stated[1]:g} pixels, but the depth pictures "
-                f"have {width}x{height}. Correct its size and intrinsics."
-            )
-        check_size(int(stated[0]), int(stated[1]), self._depth_folder)
-        return int(stated[0]), int(stated[1])
+        usual = sizes.most_common(1)[0][0]
+        stated = int(fields.get("width", usual[0])), int(fields.get("height", usual[1]))
+        size = stated if stated in sizes else usual
+        check_size(*size, self._depth_folder)
+        return size
+
+
+def _time_unit(stamps: np.ndarray, fps: float | None) -> float | None:
+    """Seconds to each unit of timestamps that are no dates; None if no unit gives about the stated rate."""
+    step = usual_step(stamps)
+    if fps is None:
+        return next(unit for unit in TIME_UNITS if step * unit < SLOWEST_STEP or unit == min(TIME_UNITS))
+    return next((unit for unit in TIME_UNITS if 1 / 4 < step * unit * fps < 4), None)
 
 
 def _contents(path: Path) -> bytes:

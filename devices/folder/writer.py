@@ -2,6 +2,7 @@
 
 import errno
 import re
+import stat
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
 from clavicle.devices.folder import listing
 from clavicle.devices.folder.reader import TIMES
+from clavicle.devices.output_file import OutputFile
 from clavicle.devices.pictures import encode_jpeg
 from clavicle.devices.writer import Writer
 
@@ -27,6 +29,8 @@ class FolderWriter(Writer):
         elif not overwrite and any(self.path.iterdir()):
             raise FileExistsError(errno.EEXIST)
         self._old = self._old_frames()
+        self._old_modes = {path.parent.name: path.stat().st_mode for path in self._old}
+        self._times = OutputFile(self.path / TIMES, overwrite)  # its lock stands for the whole folder
 
     def _old_frames(self) -> list[Path]:
         """The frames to replace. Pictures that we would not have written are not ours to delete."""
@@ -48,21 +52,25 @@ class FolderWriter(Writer):
         for name in ("depth", "color")[: 1 + self.color]:
             (self.path / name).mkdir(exist_ok=True)
         self._store("camera.json", description)
-        self._store(TIMES, b"frame,time\n")
+        self._times.append(b"frame,time\n")
 
     def _append(self, frame: Frame, time: float) -> None:
-        with (self.path / TIMES).open("ab") as times:
-            times.write(f"{self.frames},{time:.6f}\n".encode())
+        self._times.append(f"{self.frames},{time:.6f}\n".encode())
         if self.color and frame.color is not None:
             self._store(f"color/{self.frames:06}.jpg", encode_jpeg(frame.color))
         self._store(f"depth/{self.frames:06}.png", cv2.imencode(".png", frame.depth)[1].tobytes())
 
     def _store(self, name: str, data: bytes) -> None:
-        partial = self.path / ".partial"
+        """With the permissions of what it replaces."""
+        partial, path = self.path / ".partial", self.path / name
+        partial.touch()
+        if mode := path.stat().st_mode if path.exists() else self._old_modes.get(name.partition("/")[0]):
+            partial.chmod(mode | stat.S_IWUSR)
         partial.write_bytes(data)
-        partial.replace(self.path / name)
+        partial.replace(path)
 
     def _finish(self) -> None:
+        self._times.close()
         (self.path / ".partial").unlink(missing_ok=True)
         if self._made_folder and not self.frames:
             with suppress(OSError):

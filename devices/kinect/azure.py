@@ -1,12 +1,22 @@
 """The Azure Kinect back end."""
 
+import os
+import sys
 from contextlib import suppress
 from typing import Any
 
 from clavicle.core.errors import ClavicleError
 from clavicle.devices.kinect.calibration import DEPTH_MODES, Calibration
 from clavicle.devices.live import usb
-from clavicle.devices.live.driver import Capture, FoundCamera, Mode, Unavailable, choose_camera, choose_mode
+from clavicle.devices.live.driver import (
+    Capture,
+    FoundCamera,
+    Mode,
+    Unavailable,
+    choose_camera,
+    choose_mode,
+    periods,
+)
 from clavicle.devices.pictures import decode_color
 from clavicle.devices.playback import DamagedImage
 from clavicle.devices.source import SourceInfo
@@ -24,7 +34,12 @@ FAMILY = usb.Family(
     r"045e:097[a-e]",
     "It needs a USB 3 port and its power supply.",
     "the Azure Kinect Sensor SDK",
-    "Check it with k4aviewer; its depth engine needs a graphics card with OpenGL 4.4.",
+    "Check it with k4aviewer; its depth engine needs a graphics card with OpenGL 4.4, "
+    "and on Linux the X session that DISPLAY names.",
+)
+_NEEDS_X = (
+    "The Azure Kinect opens, but its depth engine does not start: on Linux it needs an X session on this "
+    "computer's own graphics card. Log in to the desktop, and set DISPLAY=:0 and XAUTHORITY for Clavicle."
 )
 _MODES = [Mode(*size, fps) for size in DEPTH_MODES for fps in (30, 15, 5) if (*size, fps) != (1024, 1024, 30)]
 _COLOR_SIZE = (1280, 720)
@@ -41,10 +56,13 @@ def find() -> list[FoundCamera]:
 
 
 def connect(identifier: str, mode: Mode | None, color: bool) -> "AzureConnection":
-    index = choose_camera(_serials(), identifier, FAMILY.title)
+    serials = _serials()
+    index = choose_camera(serials, identifier, FAMILY.title)
     try:
         return AzureConnection(index, choose_mode(_MODES, mode), color)
     except pyk4a.K4AException as error:
+        if sys.platform == "linux" and serials[index] and not _has_local_display():
+            raise ClavicleError(_NEEDS_X) from error
         raise ClavicleError(f"{usb.cannot_open(FAMILY, error)} {FAMILY.driver}") from error
 
 
@@ -86,13 +104,16 @@ class AzureConnection:
             if self.info.has_color and capture.color is not None:
                 with suppress(DamagedImage):
                     color = self._calibration.alignment(decode_color(capture.color.tobytes()), depth, 0.001)
-        # The camera does not count its frames, so count the periods between them.
-        self._number += max(round((stamp - self._stamp) * self._mode.fps), 1)
+        self._number += periods(stamp - self._stamp, self._mode.fps)
         self._stamp = stamp
         return Capture(depth, color, stamp, self._number)
 
     def close(self) -> None:
         self._device.stop()
+
+
+def _has_local_display() -> bool:
+    return os.environ.get("DISPLAY", "").startswith(":")  # one forwarded by ssh has no graphics card
 
 
 def _serials() -> list[str | None]:

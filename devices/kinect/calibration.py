@@ -8,8 +8,8 @@ import numpy as np
 
 from clavicle.core.camera import Camera
 from clavicle.core.errors import ClavicleError
+from clavicle.devices.lenses import is_plausible
 from clavicle.devices.optics import Alignment, Lens, rigid
-from clavicle.devices.view import is_plausible
 
 # For the size of each depth mode: its name, the side of the binned sensor, and the corner of the crop.
 DEPTH_MODES = {

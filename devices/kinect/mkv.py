@@ -11,10 +11,10 @@ from clavicle.devices.binary_file import BinaryFile
 from clavicle.devices.clock import partners, with_lost
 from clavicle.devices.kinect.calibration import Calibration
 from clavicle.devices.kinect.matroska import MAGIC, Track, index_blocks
+from clavicle.devices.lenses import check_size
 from clavicle.devices.pictures import unpack_color
 from clavicle.devices.playback import Archive, DamagedImage, cut_short, no_frames
 from clavicle.devices.source import SourceInfo
-from clavicle.devices.view import check_size
 
 _ENCODINGS = {"yuvj": "mjpg", "nv12": "nv12", "yuyv": "yuyv", "bgra": "bgra8", "bgr0": "bgra8"}
 

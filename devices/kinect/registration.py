@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from clavicle.core.camera import Camera
+from clavicle.devices.lenses import is_plausible, typical_camera
 from clavicle.devices.optics import Alignment, Lens, rigid
-from clavicle.devices.view import is_plausible, typical_camera
 
 WIDTH, HEIGHT = 640, 480
 _RAW_VALUES, _MAX_MILLIMETRES = 2048, 10000  # the last raw value means no reading

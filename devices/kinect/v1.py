@@ -11,10 +11,18 @@ import numpy as np
 
 from clavicle.core.errors import ClavicleError
 from clavicle.devices.kinect import registration
+from clavicle.devices.lenses import INTRINSICS
 from clavicle.devices.live import usb
-from clavicle.devices.live.driver import Capture, FoundCamera, Mode, Unavailable, choose_camera, choose_mode
+from clavicle.devices.live.driver import (
+    Capture,
+    FoundCamera,
+    Mode,
+    Unavailable,
+    choose_camera,
+    choose_mode,
+    periods,
+)
 from clavicle.devices.source import SourceInfo
-from clavicle.devices.view import INTRINSICS
 
 if sys.platform != "win32":
     sys.setdlopenflags(os.RTLD_LAZY)  # fakenect lacks some of the library's functions
@@ -34,6 +42,8 @@ FAMILY = usb.Family(
     "Linux may need `sudo modprobe -r gspca_kinect`, and Windows the libusbK driver.",
 )
 _MODE = Mode(registration.WIDTH, registration.HEIGHT, 30)
+_TICKS = 60e6  # a second, of the camera's 32-bit clock
+_CAMERA_ONLY = 2  # FREENECT_DEVICE_CAMERA
 _LIBRARY = ctypes.CDLL(freenect.__file__)  # its symbols include those of the libfreenect that it loaded
 
 
@@ -60,7 +70,7 @@ class KinectConnection:
         self._context, self._device = context, device
         self._color: np.ndarray | None = None
         self._capture: Capture | None = None
-        self._count = 0
+        self._count = self._ticks = 0
         freenect.set_depth_mode(device, freenect.RESOLUTION_MEDIUM, freenect.DEPTH_11BIT)
         freenect.set_video_mode(device, freenect.RESOLUTION_MEDIUM, freenect.VIDEO_RGB)
         own = registration.of_device(_LIBRARY, _address(device))
@@ -86,9 +96,10 @@ class KinectConnection:
     def _on_color(self, _: Any, image: np.ndarray, __: int) -> None:
         self._color = image.copy()
 
-    def _on_depth(self, _: Any, raw: np.ndarray, __: int) -> None:
-        # The camera's clock wraps every 71 seconds and its rate is not documented, so use the computer's.
-        self._count += 1
+    def _on_depth(self, _: Any, raw: np.ndarray, ticks: int) -> None:
+        # The camera's clock wraps every 71 seconds, so it only tells how many frames have passed.
+        self._count += periods((ticks - self._ticks) % 2**32 / _TICKS, _MODE.fps)
+        self._ticks = ticks
         self._capture = Capture(self._registration.millimetres[raw], None, time.monotonic(), self._count)
 
     def read(self) -> Capture | None:
@@ -108,6 +119,9 @@ def _cameras() -> tuple[Any, list[str | None]]:
     context = freenect.init()
     if context is None or (count := freenect.num_devices(context)) < 1:
         raise usb.not_found(FAMILY)
+    # The package claims the motor too. On model 1473 and Kinect for Windows, that needs the audio firmware.
+    if hasattr(_LIBRARY, "freenect_select_subdevices"):
+        _LIBRARY.freenect_select_subdevices(ctypes.c_void_p(_address(context)), _CAMERA_ONLY)
     return context, registration.serials(_LIBRARY, _address(context), count)
 
 

@@ -9,14 +9,16 @@ from typing import Any
 from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
 from clavicle.devices.description import described, from_json
+from clavicle.devices.lenses import typical_camera
 from clavicle.devices.live.child import Child
 from clavicle.devices.live.driver import BACK_ENDS, Mode, Unavailable
 from clavicle.devices.source import Gap, Source, SourceInfo
-from clavicle.devices.view import View, typical_camera
+from clavicle.devices.view import View
 
 START = 20.0  # seconds for a driver to open its camera, and again to send the first frame
 STALL = 2.0  # seconds without a frame, after which the camera is lost
 FIRST_WAIT, LONGEST_WAIT = 0.5, 10.0  # seconds before reopening; the wait doubles with each failure
+PREVIEW_SECONDS = 0.8
 _CLOCKS_AGREE = 1.0  # seconds
 _MAX_GAPS = 64  # that wait for a consumer
 
@@ -74,6 +76,14 @@ class LiveCamera(Source):
                     "dropped", dropped, f"Dropped {dropped} frame{'s' * (dropped > 1)} of {self._kind}."
                 )
             yield frame
+
+    def preview(self, count: int) -> list[Frame]:
+        frames = []
+        for _ in range(count):
+            with self._changed:
+                frames += [event for event in self._waiting if isinstance(event, Frame)][-1:]
+            self._closed.wait(PREVIEW_SECONDS / count)
+        return [frame for frame in frames if not frame.is_blind]
 
     def close(self) -> None:
         with self._changed:
@@ -134,22 +144,26 @@ class LiveCamera(Source):
 
     def _reconnect(self) -> dict[str, Any] | None:
         """The first frame once the camera is back; None if this source is closed before."""
-        wait, warned = FIRST_WAIT, False
+        wait, said = FIRST_WAIT, set[str]()
         while not self._closed.wait(wait):
             wait = min(2 * wait, LONGEST_WAIT)
             try:
                 info, first = self._connect()
-            except (ClavicleError, OSError, RuntimeError):  # the last two: no process or thread to be had
+            except (Unavailable, OSError, RuntimeError):  # the last two: no process or thread to be had
                 continue
-            if (info.camera, info.depth_scale) == (self._stored.camera, self._stored.depth_scale):
-                return first
-            self._child.stop()
-            if not warned:
-                warned = True
-                advice = "Waiting for the first one; start again to use this one."
-                self._publish(
-                    Gap("lost", None, f"A {self._kind} camera with other geometry appeared. {advice}")
+            except ClavicleError as error:
+                obstacle = f"The camera {self._kind} is there, but does not reopen. {error}"
+            else:
+                if (info.camera, info.depth_scale) == (self._stored.camera, self._stored.depth_scale):
+                    return first
+                self._child.stop()
+                obstacle = (
+                    f"A {self._kind} camera with other geometry appeared. "
+                    "Waiting for the first one; start again to use this one."
                 )
+            if obstacle not in said and len(said) < _MAX_GAPS:
+                said.add(obstacle)
+                self._publish(Gap("lost", None, obstacle))
         return None
 
     def _accept(self, message: dict[str, Any], reopened: bool) -> None:

@@ -89,6 +89,11 @@ class Connection(Protocol):
     def close(self) -> None: ...
 
 
+def periods(seconds: float, fps: float) -> int:
+    """How many frames on from the last one this is, for a camera that does not count them."""
+    return max(round(seconds * fps), 1)
+
+
 def ranked(modes: Sequence[Mode], recommended: Mode) -> list[Mode]:
     """The distinct modes, from the one most like the recommended."""
     pixels = recommended.width * recommended.height

@@ -20,10 +20,11 @@ class Family(NamedTuple):
     cable: str
     rules: str  # who supplies their udev rules
     driver: str
+    exceptions: tuple[tuple[str, str], ...] = ()  # patterns of models that need other advice, and that advice
 
 
-def plugged_in(family: Family) -> list[Path] | None:
-    """The USB nodes of a family's cameras, or None on a system that does not show them."""
+def plugged_in(ids: str) -> list[Path] | None:
+    """The USB nodes of the devices that match a pattern, or None on a system that does not show them."""
     if not DEVICES.is_dir():
         return None
     nodes = []
@@ -32,14 +33,17 @@ def plugged_in(family: Family) -> list[Path] | None:
             vendor, product, bus, number = (
                 (device / name).read_text().strip() for name in ("idVendor", "idProduct", "busnum", "devnum")
             )
-            if re.fullmatch(family.ids, f"{vendor}:{product}"):
+            if re.fullmatch(ids, f"{vendor}:{product}"):
                 nodes.append(NODES / f"{int(bus):03}" / f"{int(number):03}")
     return nodes
 
 
 def not_found(family: Family) -> Unavailable:
     """The error for a library that works but lists no camera."""
-    nodes = plugged_in(family)
+    for ids, advice in family.exceptions:
+        if plugged_in(ids):
+            return Unavailable(advice)
+    nodes = plugged_in(family.ids)
     if nodes:
         return Unavailable(
             _forbidden(family, nodes)
@@ -57,7 +61,7 @@ def not_found(family: Family) -> Unavailable:
 def cannot_open(family: Family, detail: object = "") -> str:
     """The advice for a camera that is listed but does not open."""
     said = " ".join(str(detail).split())
-    return _forbidden(family, plugged_in(family) or []) or (
+    return _forbidden(family, plugged_in(family.ids) or []) or (
         f"The {family.title} does not open{f' ({said})' if said else ''}. "
         f"Close any other program that uses it, or plug it in again. {family.cable}"
     )

@@ -9,10 +9,10 @@ import numpy as np
 
 from clavicle.core.camera import Camera
 from clavicle.core.errors import ClavicleError
-from clavicle.devices.oni.records import DEPTH_NODE
+from clavicle.devices.lenses import KINECT_V2_SIZE, check_size, is_plausible, typical_camera
+from clavicle.devices.oni.records import DEPTH_NODE, DESCRIPTION
 from clavicle.devices.pictures import decode_color, unmirrored, unpack_color
 from clavicle.devices.playback import DamagedImage
-from clavicle.devices.view import check_size, is_plausible, typical_camera
 
 # OpenNI2's pixel formats.
 MILLIMETRES, TENTHS, SHIFT_2, SHIFT_3 = 100, 101, 102, 103
@@ -20,6 +20,7 @@ RGB, UYVY, GREY, GREY_16, JPEG, YUYV = 200, 201, 202, 203, 204, 205
 DEPTH_SCALES = {MILLIMETRES: 0.001, TENTHS: 0.0001}
 _OPENNI1_FORMATS = {1: RGB, 2: UYVY, 3: GREY, 4: GREY_16, 5: JPEG}
 _ENCODINGS = {RGB: ("rgb8", 3), UYVY: ("uyvy", 2), YUYV: ("yuyv", 2), GREY: ("mono8", 1)}
+_FALSE_V2_FOCAL = 457.1  # pixels: a view of 58.5° across 512
 _CODECS = (b"NONE", b"JPEG", b"16zP", b"16zT", b"Im8z")
 
 
@@ -84,12 +85,16 @@ def layout_of(node_type: int, codec: bytes, properties: dict[str, bytes], path: 
     check_size(width, height, path)
 
     lens = _lens(width, height, properties, integer("ZPD"))
+    # Recorded through libfreenect2's driver, which states a Kinect v1's lens and hides its mirroring.
+    kinect_v2 = (width, height) == KINECT_V2_SIZE and bool(lens and abs(lens.fx - _FALSE_V2_FOCAL) < 1)
+    kinect_v2 &= DESCRIPTION not in properties
+    lens = None if kinect_v2 else lens
     camera = uncropped = lens or typical_camera(width, height)
     cropped, x, y, across, down = _unpacked("<I4H", properties, "xnCropping") or (0,) * 5
     if cropped:
         check_size(across, down, path)
         camera = replace(camera, width=across, height=down, cx=camera.cx - x, cy=camera.cy - y)
-    if mirrored := bool(integer("xnMirror")):
+    if mirrored := bool(integer("xnMirror")) != kinect_v2:
         camera, uncropped = camera.mirrored(), uncropped.mirrored()
 
     usual = MILLIMETRES if is_depth else _OPENNI1_FORMATS.get(integer("xnPixelFormat"), RGB)

@@ -15,13 +15,13 @@ from clavicle.core.errors import ClavicleError
 from clavicle.devices.binary_file import BinaryFile
 from clavicle.devices.clock import partners, steadied
 from clavicle.devices.description import described, from_json
+from clavicle.devices.lenses import INTRINSICS, MAX_SIDE
 from clavicle.devices.oni.images import Layout, layout_of
 from clavicle.devices.oni.index import Stream, index_streams
 from clavicle.devices.oni.records import COLOR_NODE, DEPTH_NODE, DESCRIPTION, FRAME_FIELDS, Kind, RecordFile
 from clavicle.devices.pictures import fitted
-from clavicle.devices.playback import Archive, DamagedImage, cut_short, no_frames
+from clavicle.devices.playback import Archive, DamagedImage, cut_short, damaged_color, no_frames
 from clavicle.devices.source import SourceInfo
-from clavicle.devices.view import INTRINSICS, MAX_SIDE
 
 _MAX_PAYLOAD = 5 * MAX_SIDE**2
 
@@ -79,7 +79,7 @@ class OniArchive(Archive):
                 self._color = _Images(file, color, path)
                 self._partners = partners(self._depth.stamps, self._color.stamps)
             if self._color is None:
-                notes.append(f"The colour stream of {path.name} is damaged, so only its depth is read.")
+                notes.append(damaged_color(path.name))
         self.info = SourceInfo(
             path.name,
             layout.camera,

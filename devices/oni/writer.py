@@ -4,7 +4,6 @@ import math
 import struct
 import zlib
 from array import array
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,6 +15,7 @@ from clavicle.devices.oni import records
 from clavicle.devices.oni.codecs import MAX_TABLE, distinct_values, encode_16zt
 from clavicle.devices.oni.images import MILLIMETRES, RGB, TENTHS
 from clavicle.devices.oni.records import COLOR_NODE, DEPTH_NODE, Kind, pack_string
+from clavicle.devices.output_file import OutputFile
 from clavicle.devices.pictures import encode_jpeg
 from clavicle.devices.writer import Writer
 
@@ -44,19 +44,15 @@ class OniWriter(Writer):
     """Depth without loss, and colour as JPEG. Nothing is buffered."""
 
     def _create(self, overwrite: bool) -> None:
-        self._is_new = not (overwrite and self.path.exists())  # an old file stays until there is a frame
-        self._file = self.path.open("xb" if self._is_new else "r+b", buffering=0)
-        self._size = 0  # up to the end of the last whole record
+        self._file = OutputFile(self.path, overwrite)
 
     def _begin(self, first: Frame, description: bytes) -> None:
-        if self.path.is_file():
-            self._file.truncate(0)
         # The codec is fixed for a stream, so leave room for later frames to have more values.
         packs = len(distinct_values(first.depth)) <= MAX_TABLE // 2
         self._nodes = [_Node(1, "Depth", DEPTH_NODE, b"16zT" if packs else b"NONE")]
         if self.color:
             self._nodes.append(_Node(2, "Image", COLOR_NODE, b"JPEG"))
-        self._put(
+        self._file.append(
             records.FILE_HEADER.pack(records.FILE_MAGIC, *records.VERSION, _UNKNOWN_64, len(self._nodes))
         )
         for node in self._nodes:
@@ -115,8 +111,6 @@ class OniWriter(Writer):
         with self._file:
             if self.frames:
                 self._write_tables()
-        if self._is_new and not self.frames:
-            self.path.unlink()
 
     def _write_tables(self) -> None:
         tables = []
@@ -127,23 +121,9 @@ class OniWriter(Writer):
             tables.append(self._record(Kind.SEEK_TABLE, node.id, payload=entries.tobytes()))
         self._record(Kind.END, 0)
         for node, table in zip(self._nodes, tables, strict=True):
-            self._file.seek(node.position + records.RECORD_HEADER.size)
-            self._file.write(node.declaration(table))
+            self._file.patch(node.position + records.RECORD_HEADER.size, node.declaration(table))
 
     def _record(self, kind: Kind, node: int, fields: bytes = b"", payload: bytes = b"", undo: int = 0) -> int:
         size = records.RECORD_HEADER.size + len(fields)
         header = records.RECORD_HEADER.pack(records.RECORD_MAGIC, kind, node, size, len(payload), undo)
-        return self._put(header + fields + payload)
-
-    def _put(self, data: bytes) -> int:
-        """Append all of the data or none of it, and return its position."""
-        position, rest = self._size, memoryview(data)
-        try:
-            while rest:
-                rest = rest[self._file.write(rest) :]
-        except BaseException:
-            with suppress(OSError):
-                self._file.truncate(self._file.seek(position))
-            raise
-        self._size += len(data)
-        return position
+        return self._file.append(header + fields + payload)

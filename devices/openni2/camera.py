@@ -4,6 +4,7 @@ import ctypes
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,24 +13,42 @@ from openni import openni2
 from openni.utils import OpenNIError
 
 from clavicle.core.errors import ClavicleError
+from clavicle.devices.kinect import registration
+from clavicle.devices.lenses import INTRINSICS, KINECT_V2_SIZE, typical_camera
 from clavicle.devices.live import usb
-from clavicle.devices.live.driver import Capture, FoundCamera, Mode, choose_camera, choose_mode, ranked
+from clavicle.devices.live.driver import (
+    Capture,
+    FoundCamera,
+    Mode,
+    choose_camera,
+    choose_mode,
+    periods,
+    ranked,
+)
 from clavicle.devices.oni.images import DEPTH_SCALES, RGB, camera_from_view
 from clavicle.devices.openni2.library import load
 from clavicle.devices.optics import Alignment
 from clavicle.devices.pictures import fitted, unmirrored
 from clavicle.devices.source import SourceInfo
-from clavicle.devices.view import INTRINSICS, typical_camera
 
 Value = TypeVar("Value")
 FAMILY = usb.Family(
     "camera for OpenNI2",
-    r"1d27:.*|2bc5:.*|045e:02(ae|bf|c4|d8)",
+    r"1d27:.*|045e:02(ae|bf|c4|d8)",
     "Try another cable and port, without a hub; an old Xtion needs a USB 2 port.",
     "the OpenNI2 package",
     "A Kinect needs the OpenNI2 driver of libfreenect (v1) or libfreenect2 (v2) in OpenNI2's Drivers folder.",
+    (
+        (
+            r"2bc5:.*",
+            "An Orbbec camera is plugged in. An older Astra needs Orbbec's own build of OpenNI2, with its "
+            "udev rules: set OPENNI2_REDIST to its folder. A Femto needs Orbbec's K4A Wrapper in place of "
+            "libk4a, and then opens as kinect:azure. Other models are unsupported.",
+        ),
+    ),
 )
 _RECOMMENDED = Mode(640, 480, 30)
+_KINECT_V1, _KINECT_V2 = b"freenect://", b"freenect2://"  # how their drivers' URIs begin
 _STAND_IN = "Dummy"  # a driver that comes with OpenNI2; it is never listed
 
 
@@ -42,15 +61,17 @@ def find() -> list[FoundCamera]:
             cameras.append(FoundCamera(f"openni2:{index}", uri.decode(), problem=_cannot_open(error)))
             continue
         name = b" ".join([device.device_info.vendor, device.device_info.name]).decode(errors="replace")
-        modes = tuple(map(str, _depth_modes(device)))
-        cameras.append(FoundCamera(f"openni2:{_serial(device) or index}", name, modes))
+        modes = tuple(map(str, _depth_modes(device, uri)))
+        cameras.append(FoundCamera(f"openni2:{_serial(device, uri) or index}", name, modes))
         device.close()
     return cameras
 
 
 def connect(identifier: str, mode: Mode | None, color: bool) -> "OpenNi2Connection":
     try:
-        return OpenNi2Connection(openni2.Device(_uri(identifier)), mode, color)
+        uri = _uri(identifier)
+        kind = KinectV2Connection if uri.startswith(_KINECT_V2) else OpenNi2Connection
+        return kind(openni2.Device(uri), uri, mode, color)
     except OpenNIError as error:
         raise ClavicleError(_cannot_open(error)) from error
 
@@ -58,9 +79,9 @@ def connect(identifier: str, mode: Mode | None, color: bool) -> "OpenNi2Connecti
 class OpenNi2Connection:
     """Depth stays in its own camera's view, whose field the driver states; colour is brought to it."""
 
-    def __init__(self, device: Any, wanted: Mode | None, color: bool) -> None:
-        self._device = device
-        modes = _depth_modes(device)
+    def __init__(self, device: Any, uri: bytes, wanted: Mode | None, color: bool) -> None:
+        self._device, self._uri = device, uri
+        modes = _depth_modes(device, uri)
         mode = choose_mode(list(modes), wanted)
         self._depth = _started(device.create_depth_stream(), mode, modes[mode])
         self._color: Any = None
@@ -86,22 +107,20 @@ class OpenNi2Connection:
             fps=mode.fps or None,
             depth_scale=DEPTH_SCALES[modes[mode]],
             has_color=self._color is not None,
-            serial=_serial(device),
+            serial=_serial(device, uri),
             assumed=() if camera else INTRINSICS,
             notes=tuple(notes),
             color_aligned=aligned,
         )
 
     def _align(self, mode: Mode) -> bool:
+        """A driver's own registration is not used: it silently gives the depth the colour camera's lens."""
         _optional(lambda: self._device.set_depth_color_sync_enabled(True))
         self._alignment = Alignment.fitted_to(mode.width, mode.height, self._to_color)
-        if self._alignment:
-            return True
-        with suppress(OpenNIError):  # such as the Kinect v2's driver, which aligns the images itself
-            if self._device.is_image_registration_mode_supported(openni2.IMAGE_REGISTRATION_DEPTH_TO_COLOR):
-                self._device.set_image_registration_mode(openni2.IMAGE_REGISTRATION_DEPTH_TO_COLOR)
-                return True
-        return False
+        if self._alignment is None and self._uri.startswith(_KINECT_V1):
+            self._alignment = registration.typical().alignment
+            return False
+        return self._alignment is not None
 
     def _to_color(self, u: int, v: int, millimetres: int) -> tuple[float, float] | None:
         return _optional(lambda: openni2.convert_depth_to_color(self._depth, self._color, u, v, millimetres))
@@ -134,9 +153,33 @@ class OpenNi2Connection:
         openni2.unload()
 
 
+class KinectV2Connection(OpenNi2Connection):
+    """libfreenect2's driver states a Kinect v1's lens, mirrors while denying it, and invents its times."""
+
+    def __init__(self, device: Any, uri: bytes, wanted: Mode | None, color: bool) -> None:
+        super().__init__(device, uri, wanted, color)
+        self._mirrored = [not stated for stated in self._mirrored]
+        self._stamp, self._number = time.monotonic(), 0
+        self.info = replace(self.info, camera=typical_camera(*KINECT_V2_SIZE), assumed=INTRINSICS)
+
+    def _align(self, mode: Mode) -> bool:
+        """This driver's registration moves the colour, and leaves the depth alone."""
+        self._device.set_image_registration_mode(openni2.IMAGE_REGISTRATION_DEPTH_TO_COLOR)
+        return True
+
+    def read(self) -> Capture | None:
+        if (capture := super().read()) is None:
+            return None
+        stamp = time.monotonic()
+        self._number += periods(stamp - self._stamp, self.info.fps or 0)
+        self._stamp = stamp
+        return capture._replace(stamp=stamp, number=self._number)
+
+
 def _uris() -> list[bytes]:
     load()
-    if uris := openni2.Device.enumerate_uris():
+    # libfreenect2 lists each camera again for each depth size.
+    if uris := [uri for uri in openni2.Device.enumerate_uris() if b"&depth-size=" not in uri]:
         return uris
     raise usb.not_found(FAMILY)
 
@@ -146,17 +189,19 @@ def _uri(identifier: str) -> bytes:
         load()
         return _STAND_IN.encode()
     uris = _uris()
-    if identifier.encode() in uris:
-        return identifier.encode()
+    if (uri := identifier.partition("&")[0].encode()) in uris:
+        return uri
     serials: list[str | None] = [None] * len(uris)
     if len(identifier) > 2:  # only an open device tells its serial number
         for index, uri in enumerate(uris):
             with suppress(OpenNIError), openni2.Device(uri) as device:
-                serials[index] = _serial(device)
+                serials[index] = _serial(device, uri)
     return uris[choose_camera(serials, identifier, FAMILY.title)]
 
 
-def _serial(device: Any) -> str | None:
+def _serial(device: Any, uri: bytes) -> str | None:
+    if uri.startswith(_KINECT_V2):
+        return uri.partition(b"serial=")[2].decode(errors="replace") or None
     text = _optional(
         lambda: device.get_property(c_api.ONI_DEVICE_PROPERTY_SERIAL_NUMBER, ctypes.c_char * 256)
     )
@@ -175,8 +220,10 @@ def _modes(device: Any, sensor: Any, formats: list[int]) -> dict[Mode, int]:
     }
 
 
-def _depth_modes(device: Any) -> dict[Mode, int]:
+def _depth_modes(device: Any, uri: bytes) -> dict[Mode, int]:
     modes = _modes(device, openni2.SENSOR_DEPTH, list(DEPTH_SCALES))
+    if uri.startswith(_KINECT_V2):  # its 640x480 is the same picture, pasted into a corner
+        modes = {mode: modes[mode] for mode in modes if mode[:2] == KINECT_V2_SIZE}
     return {mode: modes[mode] for mode in ranked(list(modes), _RECOMMENDED)}
 
 

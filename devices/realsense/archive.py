@@ -14,10 +14,10 @@ import numpy as np
 
 from clavicle.core.errors import ClavicleError
 from clavicle.devices.clock import partners, steadied, with_lost
+from clavicle.devices.lenses import check_size, is_plausible
 from clavicle.devices.optics import Alignment, Lens
-from clavicle.devices.playback import Archive, DamagedImage, cut_short, no_frames
+from clavicle.devices.playback import Archive, DamagedImage, cut_short, damaged_color, no_frames
 from clavicle.devices.source import SourceInfo
-from clavicle.devices.view import check_size, is_plausible
 
 IMAGES = re.compile(r"(/device_\d+/sensor_\d+/(Depth|Color)_\d+)/image/data(/compressed(Depth)?)?")
 MAX_MESSAGE = 1 << 25  # bytes; a 1920x1080 colour image takes a fifth of this
@@ -69,11 +69,14 @@ class RealSenseArchive(Archive):
             raise no_frames(path)
         self._depth, self._color = depth, None
         self.times = depth.stamps - depth.stamps[0]
-        with suppress(*FAULTS, ClavicleError):
+        notes = [] if finished else [cut_short(path.name, len(self.times))]
+        try:
             if color := self._stream("Color", finished):
                 self._depth_to_color = self._pose(color.name) @ np.linalg.inv(self._pose(depth.name))
                 self._partners = partners(depth.stamps, color.stamps + _skew(depth, color))
                 self._color = color
+        except (*FAULTS, ClavicleError):
+            notes.append(damaged_color(path.name))
 
         unit = fps = serial = captured = None
         with suppress(*FAULTS):
@@ -96,7 +99,7 @@ class RealSenseArchive(Archive):
             serial=serial,
             captured=captured,
             assumed=() if unit else ("depth_scale",),
-            notes=() if finished else (cut_short(path.name, len(self.times)),),
+            notes=tuple(notes),
         )
 
     def depth(self, index: int) -> np.ndarray:

@@ -35,8 +35,16 @@ FAMILY = usb.Family(
     r"8086:(0[ab]|115).*|38e5:.*",
     "Use a USB 3 cable and port, without a hub.",
     "librealsense",
-    "Update its firmware with the RealSense Viewer; an L515 or SR300 needs an older pyrealsense2.",
+    "Update its firmware with the RealSense Viewer.",
+    (
+        (
+            r"8086:(0b0d|0b3d|0b64|0b68|0aa5|0b48)",
+            "A RealSense L515 or SR300 is plugged in. Clavicle cannot use it live, since librealsense "
+            "dropped both in version 2.55. Record a .bag file with the Viewer 2.54 or older, and open that.",
+        ),
+    ),
 )
+_USB_2 = "The RealSense is on a USB 2 link, which has only its slower modes. Use a USB 3 cable and port."
 _RECOMMENDED = Mode(848, 480, 30)  # for a camera that marks no default
 _COLOR_MODE = Mode(848, 480, 30)  # wide modes have the colour sensor's full view
 
@@ -73,7 +81,10 @@ class RealSenseConnection:
     def __init__(self, context: Any, device: Any, wanted: Mode | None, color: bool) -> None:
         self._owners = context, device  # the sensors stop when these go
         depths = _depth_profiles(device)
-        mode = choose_mode(list(depths), wanted)
+        try:
+            mode = choose_mode(list(depths), wanted)
+        except ClavicleError as error:
+            raise ClavicleError(f"{error} {_USB_2 * _on_usb_2(device)}".strip()) from error
         depth_sensor, depth = depths[mode]
         camera, chosen = _lens(depth).camera, {depth_sensor: [depth]}
         colors = _profiles(device, rs.stream.color, rs.format.rgb8) if color else {}
@@ -96,7 +107,13 @@ class RealSenseConnection:
             sensors[index].open(profiles)
         unit = float(f"{sensors[depth_sensor].get_option(rs.option.depth_units):.6g}")  # it has 32 bits
         self.info = SourceInfo(
-            "realsense", camera, mode.fps, depth_scale=unit, has_color=bool(colors), serial=_serial(device)
+            "realsense",
+            camera,
+            mode.fps,
+            depth_scale=unit,
+            has_color=bool(colors),
+            serial=_serial(device),
+            notes=(f"It runs at {mode}. {_USB_2}",) if _on_usb_2(device) else (),
         )
         self._queue = rs.frame_queue(4, keep_frames=True)
         self._colors: deque[tuple[float, np.ndarray]] = deque(maxlen=3)
@@ -137,6 +154,11 @@ def _devices(context: Any) -> list[Any]:
 def _serial(device: Any) -> str | None:
     key = rs.camera_info.serial_number
     return device.get_info(key) if device.supports(key) else None
+
+
+def _on_usb_2(device: Any) -> bool:
+    key = rs.camera_info.usb_type_descriptor
+    return bool(device.supports(key) and device.get_info(key).startswith("2"))
 
 
 def _profiles(device: Any, stream: Any, pixel_format: Any) -> dict[Mode, tuple[int, Any]]:

@@ -16,7 +16,7 @@ from clavicle.app.loop import Result
 from clavicle.core.camera import Camera
 from clavicle.core.frame import Frame
 from clavicle.core.limits import LEVEL_CAMERA
-from clavicle.core.people import PartMaps, People, upper_body_boxes
+from clavicle.core.people import PartMaps, People, Poses, upper_body_boxes
 from clavicle.devices import Gap, SourceInfo, open_writer
 
 # In the room, facing the camera: the left elbow is bent at a right angle, and the ankles have no estimate.
@@ -79,7 +79,7 @@ class Stage:
 class WallPipeline:
     """Finds one person at the wall, and another twice as far off to the side."""
 
-    model_hash = "wall"
+    model_hash, notes = "wall", ()
     room = Stage.room
 
     def __init__(self):
@@ -87,6 +87,9 @@ class WallPipeline:
 
     def warm_up(self):
         pass
+
+    def detector(self, frame):
+        return Poses.nobody(), None
 
     def reset(self):
         self.first_id += 2

@@ -1,11 +1,13 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from clavicle.app.cli import COMMANDS
+from clavicle.app.files import expanded
 from clavicle.app.log import read_log
 
 
@@ -49,6 +51,11 @@ def test_version(command):
         (["export", "a.jsonl", "b.csv", "--rate", "5"], "only to .trc"),
         (["export", "a.jsonl", "b.csv", "--start", "5", "--end", "4"], "before --start"),
         (["report", "a.jsonl", "b.pdf"], ".html"),
+        (["--zone", "0,0 1,0 1,1", "--zone", "0,0 2,0 2,2"], "--zone is given twice"),
+        (["--max-people", "1", "--max-people", "2"], "given twice"),
+        (["export", "a.jsonl", "b.csv", "--start", "1", "--start", "2"], "given twice"),
+        (["--log", "out.csv"], "`clavicle export`"),
+        (["out.jsonl", "--no-gui"], "is a log"),
     ],
 )
 def test_wrong_usage(command, words, message):
@@ -61,7 +68,7 @@ def test_a_log_names_no_path(command, wall, log_lines, tmp_path):
     assert (done.status, done.out) == (0, "") and "Done: 3 frames" in done.err
     lines = log_lines(tmp_path / "out.jsonl")
     assert [line["ms"] for line in lines if "people" in line] == [1.25] * 3
-    assert lines[-1] == {"event": "end", "reason": "finished", "frames": 3}
+    assert lines[-1].items() >= {"event": "end", "reason": "finished", "frames": 3}.items()
     assert "Müller" not in str(lines) and tmp_path.name not in str(lines)
 
 
@@ -95,7 +102,23 @@ def test_nothing_is_replaced_unless_asked(command, stage, wall, tmp_path):
     assert command(wall, "--no-gui", "--log", log, "--overwrite").status == 0
 
     recording = stage.write_recording(tmp_path / "wall.oni", [2000])
-    assert "also the input" in command(recording, "--no-gui", "--log", recording, "--overwrite").err
+    assert "also the source" in command("record", recording, recording, "--overwrite").err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["demo", "--mode", "640x480@30"], "--mode is for cameras"), (["kinect", "--fps", "5"], "--fps is for")],
+)
+def test_an_option_that_cannot_apply_is_refused(command, words, message):
+    done = command(*words, "--no-gui")
+    assert done.status == 1 and message in done.err
+
+
+def test_patterns_are_expanded_where_the_shell_does_not(tmp_path):
+    for name in "b.oni", "a.oni", "[1].oni":
+        (tmp_path / name).touch()
+    names = expanded(str(tmp_path / name) for name in ("?.oni", "[1].oni", "*.bag"))
+    assert [Path(name).name for name in names] == ["a.oni", "b.oni", "[1].oni", "*.bag"]
 
 
 @pytest.mark.parametrize("content", [None, b"", b"something else entirely" * 50])
@@ -129,11 +152,12 @@ def launched(monkeypatch):
 
 
 def test_the_window_gets_the_options(command, launched):
-    command("--smoothing", 0, "--osc", "[::1]:9000", "--rotate", 90, "--max-people", 2)
+    command(
+        "--smoothing", 0, "--osc", "[::1]:9000", "--osc", "localhost:9", "--rotate", 90, "--max-people", 2
+    )
     (settings,) = launched
-    assert (settings.source, settings.smoothing, settings.osc) == (None, 0, ("::1", 9000))
+    assert (settings.source, settings.smoothing, settings.osc) == (None, 0, [("::1", 9000), ("localhost", 9)])
     assert (settings.source_options["rotate"], settings.limits.max_people) == (90, 2)
-    assert "smoothing" in settings.given and "method" not in settings.given
 
 
 @pytest.mark.parametrize(
@@ -141,6 +165,9 @@ def test_the_window_gets_the_options(command, launched):
     [
         "# the ward\n1 0 0 0\n0 0 1 0\n0 -1 0 1.2\n0 0 0 1\n",
         "\ufeff1,0,0,0\r\n0,0,1,0\r\n0,-1,0,1.2\r\n0,0,0,1",
+        "sep=;\n1;0;0;0\n0;0;1;0\n0;-1;0;1,2\n0;0;0;1\n",
+        "Ward 3,,,,\n,x,y,z,t\n,1,0,0,0\n,0,0,1,0\n,0,\N{MINUS SIGN}1,0,1.2\n,0,0,0,1\n,,,,\n",
+        '1,0,0,0\n0,0,1,0\n0,-1,0,"1,2"\n0,0,0,1\n',
         json.dumps(
             {"event": "room", "transform": [[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 1.2], [0, 0, 0, 1]]}
         ),
@@ -155,7 +182,9 @@ def test_a_users_own_room(command, launched, stage, tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1;0;0;0 0;0;1;0 0;-1;0;1,2 0;0;0;1", "decimal points"),
+        ("1,0,0,0\n0,0,1,0\n0,-1,0,1,2\n0,0,0,1", "17 numbers"),
+        ("1,0,0,#DIV/0!\n0,0,1,0\n0,-1,0,1.2\n0,0,0,1", 'has "#DIV/0!"'),
+        ("1,0,0,0\n0,0,1,0\n0,-1,O,1.2\n0,0,0,1", 'has "O", which is not a number'),
         ("1 0 0 0  0 0 -1 0  0 1 0 0  0 0 1.2 1", "last column"),
         ("1 0 0 0  0 0 1 0  0 1 0 1.2  0 0 0 1", "not a rotation"),
         ("1 0 0 0  0 0 1 0  0 -1 0 1200  0 0 0 1", "in metres"),

@@ -7,7 +7,9 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -30,10 +32,11 @@ def test_threads_do_not_change_the_results(spawn, log_lines):
 
 
 @posix
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_a_signal_loses_nothing(spawn, log_lines, tmp_path, name):
     path = tmp_path / "out.jsonl"
-    process = spawn("demo", "--no-gui", "--loop", "--log", path, "--threads", 2)
+    heed_hang_up = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # in case the tests run under nohup
+    process = spawn("demo", "--no-gui", "--loop", "--log", path, "--threads", 2, preexec_fn=heed_hang_up)
     while not (path.exists() and path.read_bytes().count(b"\n") > 5):
         assert process.poll() is None
         time.sleep(0.02)
@@ -43,7 +46,47 @@ def test_a_signal_loses_nothing(spawn, log_lines, tmp_path, name):
     assert len(frames) > 3 and frames == list(range(len(frames)))
     if name != "SIGKILL":
         assert process.returncode == 0 and f"Stopped: {len(frames)} frames" in messages
-        assert log_lines(path)[-1] == {"event": "end", "reason": "stopped", "frames": len(frames)}
+        assert log_lines(path)[-1].items() >= {"reason": "stopped", "frames": len(frames)}.items()
+
+
+@posix
+def test_a_gzipped_log_survives_a_kill_and_is_known_to_be_unfinished(spawn, command, tmp_path):
+    path = tmp_path / "out.jsonl.gz"
+    process = spawn("demo", "--no-gui", "--loop", "--log", path)
+    while not (path.exists() and path.stat().st_size > 10_000):
+        assert process.poll() is None
+        time.sleep(0.02)
+    process.kill()
+    process.wait()
+    lines = zlib.decompressobj(wbits=31).decompress(path.read_bytes()).splitlines()
+    assert len(read_log(path).frame) == sum(b'"people"' in line for line in lines) > 3
+    for words in ("export", path, tmp_path / "out.csv"), ("report", path, tmp_path / "out.html"):
+        done = command(*words)
+        assert done.status == 0 and "is unfinished" in done.err
+    assert "is unfinished" in (tmp_path / "out.html").read_text(encoding="utf-8")
+
+
+@posix
+@pytest.mark.parametrize("closed", [(1,), (2,), (0, 1, 2)])
+def test_closed_streams_do_not_end_up_in_the_log(spawn, log_lines, tmp_path, closed):
+    words = "demo", "--no-gui", "--frames", 2, "--log", tmp_path / "out.jsonl"
+    assert spawn(*words, preexec_fn=lambda: [os.close(each) for each in closed]).wait() == 0
+    assert log_lines(tmp_path / "out.jsonl")[-1]["frames"] == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+def test_too_small_an_address_space_is_refused_at_once(spawn):
+    import resource
+
+    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (600_000 * 1024,) * 2)
+    process = spawn("demo", "--no-gui", preexec_fn=limit)
+    assert "ulimit -v" in process.communicate(timeout=30)[1] and process.returncode == 1
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(spawn, stage, tmp_path):
+    recording = stage.write_recording(tmp_path / "病室.oni", [2000])
+    process = spawn("info", recording, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "\\u75c5\\u5ba4.oni" in process.communicate()[0] and process.returncode == 0
 
 
 @posix

@@ -49,8 +49,9 @@ class PeopleList(View):
         painter.setFont(theme.small_font())
         painter.setPen(QColor(theme.MUTED))
         hint = "Click a person, here or in any view, to plot their joints and angles."
+        nobody = "The camera sees nothing." if scene.result.frame.is_blind else "Nobody in view."
         area = QRectF(0, len(people) * height + 4, self.width(), FOOT)
-        painter.drawText(area, Qt.TextWordWrap, hint if len(people) else "Nobody in view.")
+        painter.drawText(area, Qt.TextWordWrap, hint if len(people) else nobody)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self.scene is not None:

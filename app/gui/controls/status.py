@@ -12,6 +12,7 @@ from clavicle.app.gui.playback.session import Session
 from clavicle.app.progress import counted
 
 AVERAGED_SECONDS = 2.0
+TROUBLES = {"lost": "Camera lost: trying again", "blind": "Camera blind: it sees nothing"}
 
 
 class Status(QStatusBar):
@@ -57,10 +58,10 @@ class Status(QStatusBar):
         )
         if session is None:
             return
-        if session.player is None:
-            self.show_state(
-                *("Camera lost: trying again", theme.ALARM) if session.lost else ("Live", theme.GOOD)
-            )
+        if session.trouble:
+            self.show_state(TROUBLES[session.trouble], theme.ALARM)
+        elif session.player is None:
+            self.show_state("Live", theme.GOOD)
         elif session.player.playing:
             self.show_state("Playing", theme.GOOD)
         else:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from clavicle.app.log import LogWriter
-from clavicle.app.loop import Result
+from clavicle.app.loop import Blind, Result
 from clavicle.core.errors import ClavicleError
 from clavicle.devices.source import Gap
 from clavicle.devices.writer import Writer
@@ -50,9 +50,9 @@ class Outputs:
                 try:
                     if isinstance(output.writer, LogWriter):
                         output.writer.write(event)
-                    elif isinstance(event, Result):
+                    elif isinstance(event, Result | Blind):
                         output.writer.write(event.frame)
-                    output.frames += isinstance(event, Result)
+                    output.frames += isinstance(event, Result | Blind)
                 except (ClavicleError, OSError) as error:
                     output.error = str(error)
                     self.stop(output.kind)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clavicle.app.log import Log
-from clavicle.app.log.format import made_from, utc_seconds
+from clavicle.app.log.format import made_from, source_options, utc_seconds
 from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
 from clavicle.core.people import PartMaps, People, Poses
@@ -15,7 +15,6 @@ from clavicle.core.pipeline import Estimate
 from clavicle.devices.source import Recording
 
 TOLERANCE = 0.015  # seconds between a frame and its line in the log: under half a frame at 30 fps
-_GEOMETRY = ("rotate", "fx", "fy", "cx", "cy", "depth_scale", "fps")
 
 
 class Review:
@@ -57,8 +56,7 @@ class Review:
 
 def logged_source_options(log: Log) -> dict[str, Any]:
     """How to open the recording as it was opened for the log. One made beside a live log needs nothing."""
-    options = {} if _is_live(log) else (log.header.get("options") or {}).get("source") or {}
-    return {key: options[key] for key in _GEOMETRY if isinstance(options.get(key), int | float)}
+    return {} if _is_live(log) else source_options(log.header)
 
 
 def _is_live(log: Log) -> bool:

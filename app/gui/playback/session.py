@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PyQt5.QtCore import QObject, pyqtSignal
 
 from clavicle import devices
 from clavicle.app import loop
 from clavicle.app.compiling import announcing_compilation
 from clavicle.app.files import check_output
+from clavicle.app.geometry import WrongGeometry
 from clavicle.app.gui.playback.memory import Remembering
 from clavicle.app.gui.playback.outputs import Kind, Output, Outputs
 from clavicle.app.gui.playback.player import Cue, Player
@@ -26,8 +26,9 @@ from clavicle.app.gui.views import cloud
 from clavicle.app.log import read_log
 from clavicle.app.settings import Settings
 from clavicle.core.errors import ClavicleError
-from clavicle.core.limits import Limits
-from clavicle.devices.source import Gap, Recording, Source, SourceInfo
+from clavicle.core.limits import Selection
+from clavicle.core.people import PartMaps, People
+from clavicle.devices.source import RECOVERIES, Gap, Recording, Source, SourceInfo
 
 BACKLOG = 8  # results kept for a window that is slow to take them; older ones are dropped
 
@@ -45,17 +46,19 @@ class Session(QObject):
         None for a live camera.
     stands_in : bool
         Whether this is the demo, in place of a camera.
-    lost : bool
-        Whether the camera is away.
+    trouble : "lost", "blind" or None
+        Why the camera shows nothing at present.
     failure : str
         Why the source, or the log in `settings`, failed; empty if neither did.
+    wrong_geometry : WrongGeometry or None
+        The failure, if it is one that other options would mend.
     """
 
     progressed = pyqtSignal(str)
     opened = pyqtSignal()
     arrived = pyqtSignal()
     warned = pyqtSignal(str)
-    recovered = pyqtSignal()
+    recovered = pyqtSignal(str)
     output_started = pyqtSignal(object)
     output_ended = pyqtSignal(object)
     output_refused = pyqtSignal(str)
@@ -81,13 +84,17 @@ class Session(QObject):
         self.outputs = Outputs(self._output_ended)
         self.player: Player | None = None
         self.review: Review | None = None
-        self.stands_in = self.lost = False
+        self.stands_in = False
+        self.trouble: str | None = None
+        self.wrong_geometry: WrongGeometry | None = None
+        self.notes: tuple[str, ...] = ()
+        self._selection = Selection(settings.limits)
         self.failure = ""
         self.unshown = 0  # frames that the window passed over; it counts them itself
         self._missed = 0
         self._after, self._complete = after, complete
         self._source: Source | None = None
-        self._osc: loop.Sink | None = None
+        self._osc: list[loop.Sink] = []
         self._stop = threading.Event()
         self._jobs = ThreadPoolExecutor(1, "clavicle-files")
         self.thread_of_loop = threading.Thread(target=self._work, name="clavicle-session", daemon=True)
@@ -149,6 +156,7 @@ class Session(QObject):
         except Exception as error:
             if not self._stop.is_set():
                 self.failure = explain(error)
+                self.wrong_geometry = error if isinstance(error, WrongGeometry) else None
         self.ended.emit()
 
     def _open(self, stack: ExitStack) -> Iterable[loop.Event]:
@@ -163,7 +171,7 @@ class Session(QObject):
             options = logged_source_options(log)
             self._complete = lambda settings: replace(settings, source_options=options)
         source = self._source = stack.enter_context(self._open_source())
-        self.info = source.info
+        self.info, self.notes = source.info, source.info.notes
         self._pipeline: Any
         if log is not None and self.reviewed is not None:
             if not isinstance(source, Recording):
@@ -173,6 +181,8 @@ class Session(QObject):
             self.progressed.emit("Loading the models…")
             self._pipeline = self.settings.load_pipeline()
             self._pipeline.warm_up()
+            self.settings.check_geometry(source, self._pipeline)
+            self.notes += self._pipeline.notes
         cloud.warm_up()
 
         events: Source | Player = source
@@ -184,8 +194,7 @@ class Session(QObject):
             if self.review is None:
                 self._pipeline = Remembering(self._pipeline)
         stack.callback(self.outputs.close)
-        if self.settings.osc:
-            self._osc = stack.enter_context(closing(self.settings.open_osc()))
+        self._osc = [stack.enter_context(closing(each)) for each in self.settings.open_osc()]
         if self.settings.log and not self._stop.is_set():
             self._start_log(self.settings)
         return loop.play(events, frames=self.settings.frames)  # type: ignore[arg-type]
@@ -214,22 +223,35 @@ class Session(QObject):
         if isinstance(event, Cue):
             event.action()
             return
-        outgoing = limited(event, self.settings.limits) if isinstance(event, loop.Result) else event
-        if isinstance(event, Gap):
+        if self._selection.limits != self.settings.limits:
+            self._selection = Selection(self.settings.limits)
+        outgoing = event.limited(self._selection) if isinstance(event, loop.Result) else event
+        if isinstance(event, loop.Blind):
+            if self.trouble != "blind":
+                self.trouble = "blind"
+                self.warned.emit(event.message)
+            self._show(
+                loop.Result(event.frame, People.nobody(), PartMaps.nobody(), None, {}, time.perf_counter())
+            )
+        elif isinstance(event, Gap):
             self._missed += event.frames or 0
-            self.lost |= event.reason == "lost"
+            self.trouble = "lost" if event.reason == "lost" else self.trouble
             if event.reason != "dropped":
                 self.warned.emit(event.message)
         else:
-            if self.lost:
-                self.lost = False
-                self.recovered.emit()
-            self._missed += len(self.results) == BACKLOG
-            self.results.append((event, self._seen_at(event)))
-            self.arrived.emit()
-        if self._osc is not None:
-            self._osc.write(outgoing)
-        self.outputs.write(outgoing)
+            if self.trouble:
+                self.recovered.emit(RECOVERIES[self.trouble])
+                self.trouble = None
+            if event.frame.color_fault:
+                self.warned.emit(event.frame.color_fault)
+            self._show(event)
+        for sink in [*self._osc, self.outputs]:
+            sink.write(outgoing)
+
+    def _show(self, result: loop.Result) -> None:
+        self._missed += len(self.results) == BACKLOG
+        self.results.append((result, self._seen_at(result)))
+        self.arrived.emit()
 
     def _reached_end(self) -> None:
         self.outputs.finish()
@@ -252,7 +274,12 @@ class Session(QObject):
         writer = replace(settings, loop=self.player.loop, limits=self.settings.limits).open_log(
             self.info, fresh
         )
-        self._add(Output("log", writer), lambda: self._pipeline.start_afresh(fresh))
+
+        def start_afresh() -> None:
+            self._pipeline.start_afresh(fresh)
+            self._selection = Selection(self.settings.limits)
+
+        self._add(Output("log", writer), start_afresh)
 
     def _add(self, output: Output, prepare: Callable[[], None] = lambda: None) -> None:
         def begin() -> None:
@@ -272,15 +299,6 @@ class Session(QObject):
         if output.error and output.kind == "log" and self.settings.log:
             self.failure = output.error
         self.output_ended.emit(output)
-
-
-def limited(result: loop.Result, limits: Limits) -> loop.Result:
-    """The result without the people whom the limits leave out, or their pixels."""
-    people = limits(result.people, result.room)
-    if len(people) == len(result.people):
-        return result
-    rows = np.flatnonzero(np.isin(result.people.ids, people.ids))
-    return replace(result, people=people, maps=result.maps[np.isin(result.maps.person, rows)])
 
 
 def explain(error: BaseException) -> str:

@@ -27,12 +27,12 @@ def test_local_workers_match_a_single_run_and_survive_a_kill(command, spawn, rec
         assert process.poll() is None, process.communicate()
         time.sleep(0.01)
     family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
-    listening = [link for member in family for link in member.net_connections() if link.status == "LISTEN"]
+    reachable = [link for member in family for link in member.net_connections("all") if link.laddr]
     (worker,) = [member for member in family if any(".partial" in file.path for file in member.open_files())]
     worker.kill()
     listed, messages = process.communicate()
 
-    assert {link.laddr.ip for link in listening} == {"127.0.0.1"}
+    assert reachable == []
     assert process.returncode == 1 and "Traceback" not in messages
     assert "bad.oni" in messages.split("2 logged, 0 skipped, 1 failed.")[1]
     assert listed.splitlines() == [f"{path}\t{out / path.stem}.jsonl" for path in recordings]

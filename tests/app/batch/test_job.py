@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -43,6 +44,37 @@ def test_an_unfinished_log_is_made_again(batch, wards):
     done.log.write_bytes(done.log.read_bytes()[:-200])
     assert batch(wards[0]) == [done]
     assert len(read_log(done.log).frame) == 3
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+@pytest.mark.parametrize("first", [0, 2000])
+def test_namesakes_that_differ_only_in_a_late_frame_are_told_apart(batch, stage, tmp_path, overwrite, first):
+    logs = []
+    for far in (2, 3, 4):  # each takes the last one's place
+        (tmp_path / "ward.oni").unlink(missing_ok=True)
+        recording = stage.write_recording(tmp_path / "ward.oni", [first, 2000, 1000 * far, 2000])
+        logs += [outcome.log for outcome in batch(recording, overwrite=overwrite)]
+    assert [read_log(log).people.xyz[-4, 0, 2] for log in logs] == [2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"fx": 150.0}, "another lens"), ({"depth_scale": 0.0012}, "depth unit")]
+)
+def test_a_corrected_camera_json_is_noticed(batch, stage, tmp_path, change, cause):
+    folder = stage.write_recording(tmp_path / "ward", [2000] * 3)
+    (stale,) = batch(folder)
+    (folder / "camera.json").write_text(json.dumps(json.loads((folder / "camera.json").read_text()) | change))
+    assert cause in batch(folder)[0].error
+    assert batch(folder, overwrite=True)[0].log == stale.log and batch(folder)[0].skipped
+
+
+def test_what_was_assumed_of_a_source_is_passed_on(batch, stage, tmp_path):
+    folder = stage.write_recording(tmp_path / "ward", [2000, 0, 2000])
+    (folder / "camera.json").unlink()
+    (outcome,) = batch(folder)
+    assert "does not state its intrinsics" in " ".join(outcome.notes) and dict(outcome.missing) == {
+        "blind": 1
+    }
 
 
 def test_a_log_with_other_options_is_not_taken_for_done(batch, wards):

@@ -115,6 +115,7 @@ def pipeline(monkeypatch):
         return Pipeline(Walkers(), torso_patches, settings.smoothing, ROOM)
 
     monkeypatch.setattr(Settings, "load_pipeline", load)
+    monkeypatch.setattr("clavicle.core.plausibility.find_contradiction", lambda *_: None)
     return control
 
 

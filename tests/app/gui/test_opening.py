@@ -1,4 +1,5 @@
 import gc
+import sys
 import time
 import weakref
 from queue import SimpleQueue
@@ -15,6 +16,7 @@ from clavicle.app.gui.controls.cameras import CameraDialog
 from clavicle.app.gui.preferences import Preferences, Recent
 from clavicle.app.log import read_log
 from clavicle.core.limits import Limits
+from clavicle.core.plausibility import Contradiction
 from clavicle.devices import Gap, Source, SourceInfo
 from clavicle.devices.live.discovery import CameraKind
 from clavicle.devices.live.driver import FoundCamera
@@ -130,6 +132,47 @@ def test_settings_are_remembered_but_not_for_a_log_nor_leave_to_store_colour(sta
     logger = start(recording, log=str(tmp_path / "out.jsonl"))
     logger.wait(lambda: logger.window.running)
     assert logger.window.session.settings.limits == Limits()
+
+
+def test_options_from_the_command_line_are_not_remembered(start, recording):
+    typed = Limits(3.5, 1, ((0.0, 0.0), (2.0, 0.0), (0.0, 5.0)))
+    start(recording, limits=typed, source_options={"mirrored": True}).go_to(0).window.close()
+    settings = start(recording).go_to(0).window.session.settings
+    assert (settings.limits, settings.source_options) == (Limits(), {})
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
+def test_the_settings_are_the_owners_alone(start, recording, tmp_path):
+    (file := tmp_path / "window.ini").touch(0o644)
+    start(recording).go_to(0).window.close()
+    assert "ward.oni" in file.read_text() and file.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_log_may_be_the_source(start, log, pipeline):
+    user = start(log).go_to(12)
+    assert (user.ids, pipeline.loads) == ([1, 3], 1)
+
+
+def test_wrong_geometry_is_mended_with_one_click(start, recording, monkeypatch):
+    def check(frames, *_):
+        return None if frames[0].depth_scale == 0.0002 else Contradiction("it is far", depth_scale=0.0002)
+
+    monkeypatch.setattr("clavicle.core.plausibility.find_contradiction", check)
+    user = start(recording)
+    user.wait(lambda: user.dialog(QMessageBox))
+    mend = user.dialog(QMessageBox).defaultButton()
+    assert mend.text() == "Use --depth-scale 0.0002" and user.index is None
+    mend.click()
+    assert user.go_to(0).window.session.info.depth_scale == 0.0002 and not user.window.first.failure
+
+
+def test_a_covered_camera_is_not_shown_as_an_empty_room(start, camera, make_frame):
+    user = start("kinect:A1")
+    camera.queue.put(make_frame(0, depth=np.zeros((120, 160), np.uint16), utc=time.time()))
+    user.wait(lambda: any("Camera blind" in each.text() for each in user.window.status.findChildren(QLabel)))
+    assert "sees nothing" in user.window.banner.text
+    camera.queue.put(make_frame(1, utc=time.time()))
+    user.wait(lambda: "sees again" in user.window.banner.text and user.ids == [1, 2])
 
 
 def test_a_turn_is_remembered_with_its_source(start, recording, folder):

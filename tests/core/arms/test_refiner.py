@@ -24,7 +24,10 @@ def refiner(models):
 def scenes():
     """For fine and for rough guesses: the refiner's arguments, and the true joints."""
     examples, rng = (
-        [generate(seed, Recipe(posture=UPRIGHT)) for seed in range(1_000_000, 1_000_040)],
+        [
+            generate(seed, Recipe(posture=UPRIGHT, theatre=0, children=0))
+            for seed in range(1_000_000, 1_000_040)
+        ],
         np.random.default_rng(0),
     )
     guesses = {rough: [(e, *guess(e, rough, rng)) for e in examples] for rough in (False, True)}
@@ -49,7 +52,7 @@ def test_visible_arms_get_better_and_the_spread_says_how_good(refiner, scenes, r
         spread.extend(refined.spread[:, ARMS][visible])
         np.testing.assert_array_equal(refined.xyz[:, s.UPPER_BODY :], poses.xyz[:, s.UPPER_BODY :])
     assert np.median(after) < 0.75 * np.median(before)
-    assert np.median(spread) == pytest.approx(np.median(after), rel=0.4)
+    assert np.mean(spread) == pytest.approx(np.mean(after), rel=0.25)
 
 
 @pytest.mark.parametrize("switch", sorted(SWITCHES))

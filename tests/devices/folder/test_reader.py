@@ -108,6 +108,32 @@ def test_timestamp_names_give_times_pairs_and_the_date(make):
         assert "Assumed 0.2 mm" in source.info.notes[-1]
 
 
+@pytest.mark.parametrize("step", [0.033, 33, 33_000, 33_000_000])
+def test_names_may_count_time_in_any_unit(make, step):
+    names = [
+        f"depth/{step * (1000 + index + (index > 2)):{'.3f' if step < 1 else 'd'}}.png" for index in range(6)
+    ]
+    with open_source(make(names, camera=CAMERA | {"fps": None})) as source:
+        assert source.times == pytest.approx(0.033 * np.array([0, 1, 2, 4, 5, 6]))
+
+
+def test_every_thirtieth_frame_is_not_taken_for_milliseconds(make):
+    with open_source(
+        make([f"depth/{30 * index}.png" for index in range(4)], camera=CAMERA | {"fps": 1})
+    ) as source:
+        assert source.times.tolist() == [0, 1, 2, 3]
+
+
+def test_a_given_rate_replaces_a_recordings_own_times(tmp_path, record, events_of):
+    for path in record(tmp_path / "folder"), record(tmp_path / "file.oni"):
+        assert [frame.time for frame in events_of(path, fps=4)] == [index / 4 for index in range(8)]
+
+
+def test_mirror_images_are_flipped_back_with_their_lens(tmp_path, record, frames, events_of):
+    frame = events_of(record(tmp_path / "folder"), mirrored=True)[0]
+    assert (frame.depth == frames[0].depth[:, ::-1]).all() and frame.camera.cx == 63 - frames[0].camera.cx
+
+
 def test_what_is_unknown_is_assumed_aloud_or_taken_from_options(make):
     root = make(["depth/0.png", "depth/1.png"], camera=None)
     with open_source(root) as source:

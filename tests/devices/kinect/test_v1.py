@@ -1,7 +1,9 @@
 import ctypes
 import importlib.util
+import runpy
 import shutil
 import subprocess
+import sys
 from itertools import islice
 from pathlib import Path
 
@@ -73,3 +75,41 @@ def test_fakenect_streams_millimetres_and_colour(tmp_path, monkeypatch):
     assert frame.metres()[240, [50, 300, 620]] == pytest.approx([0, 1.195, 3.85], rel=0.025)
     assert frame.color[240, 320].tolist() == [200, 30, 10]
     assert "no calibration" in source.info.notes[0]
+
+
+class Model1473:
+    """The `freenect` package and its library. With the motor claimed, this model wants audio firmware."""
+
+    RESOLUTION_MEDIUM = DEPTH_11BIT = VIDEO_RGB = None
+    __file__ = "freenect.so"
+
+    def __init__(self, ticks):
+        self.subdevices, self.ticks = 1 | 2, iter(ticks)
+
+    def freenect_select_subdevices(self, _, subdevices):
+        self.subdevices = subdevices
+
+    def open_device(self, *_):
+        return None if self.subdevices & 1 else object()
+
+    def set_depth_callback(self, _, callback):
+        self.callback = callback
+
+    def process_events(self, _):
+        self.callback(None, np.full((480, 640), 800, np.uint16), next(self.ticks))
+        return 0
+
+    init = object
+    num_devices = start_depth = set_depth_mode = set_video_mode = lambda *_: 1
+
+
+def test_model_1473_opens_and_frames_lost_on_the_cable_are_counted(monkeypatch):
+    mock = Model1473(
+        (2**32 + 2_002_155 * (frame - 2)) % 2**32 for frame in (0, 1, 2, 5, 6)
+    )  # its clock wraps
+    monkeypatch.setitem(sys.modules, "freenect", mock)
+    monkeypatch.setattr(ctypes, "CDLL", lambda *_, **__: mock)
+    monkeypatch.setattr(registration, "serials", lambda *_: [None])
+    monkeypatch.setattr(registration, "of_device", lambda *_: None)
+    connection = runpy.run_module("clavicle.devices.kinect.v1")["connect"]("", None, False)
+    assert np.diff([connection.read().number for _ in range(5)]).tolist() == [1, 1, 3, 1]

@@ -37,6 +37,8 @@ def connect(identifier, mode, color):
         print(os.getpid(), identifier, mode, file=attempts)
     if fate == "unplugged":
         raise Unavailable("Nothing is plugged in.")
+    if fate == "usb 2":
+        raise ClavicleError(f"It has no mode {mode}.")
     return Connection(fate)
 
 class Connection:
@@ -143,6 +145,14 @@ def test_another_camera_does_not_take_the_place_of_the_first(scripted, tmp_path)
         gap, frame = islice(events, 2)
     assert "other geometry" in gap.message
     assert (frame.camera.fx, len(attempts(tmp_path))) == (7, 3)
+
+
+def test_a_camera_that_is_back_without_its_mode_says_so_once(scripted, tmp_path):
+    with scripted("crash", "usb 2", "usb 2", "fine", backlog=999) as source:
+        events = source.events()
+        until_gap(events, tmp_path)
+        gap, frame = islice(events, 2)
+    assert "no mode 8x6@30" in gap.message and isinstance(frame, Frame)
 
 
 def test_a_frame_of_the_wrong_size_is_skipped_and_counted(scripted, tmp_path):

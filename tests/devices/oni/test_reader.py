@@ -137,6 +137,24 @@ def test_mirroring_is_undone_for_each_stream_and_may_change(oni):
             assert (source.read(index).color == color).all()
 
 
+def test_a_kinect_v2_recording_gets_its_true_lens_and_sides(oni):
+    depth = np.tile(np.arange(2000, 2512, dtype=np.uint16), (424, 1))
+    view = struct.pack("<2d", math.radians(58.5), math.radians(45.6))
+    with (
+        oni.node(DEPTH_NODE, size=(512, 424), xnFOV=view)
+        .frame(DEPTH_NODE, depth[:, ::-1].tobytes())
+        .open() as source
+    ):
+        assert source.info.camera.fx == pytest.approx(365, abs=1) and (source.read(0).depth == depth).all()
+
+
+def test_a_short_colour_frame_is_reported_with_its_depth(oni):
+    oni.node(DEPTH_NODE).node(COLOR_NODE).frame(DEPTH_NODE, DEPTH.tobytes()).frame(COLOR_NODE, bytes(100))
+    with oni.open() as source:
+        frame = source.read(0)
+    assert (frame.depth == DEPTH).all() and frame.color is None and "has no colour" in frame.color_fault
+
+
 def test_a_crop_moves_the_principal_point_and_the_colour(oni):
     color = np.arange(144, dtype=np.uint8).reshape(6, 8, 3)
     oni.node(DEPTH_NODE, xnCropping=struct.pack("<I4H", 1, 1, 2, 4, 3), xnFOV=struct.pack("<2d", 1, 0.8))

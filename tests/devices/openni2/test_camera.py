@@ -1,10 +1,13 @@
 import time
-from itertools import islice
+from contextlib import nullcontext
+from itertools import cycle, islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from openni import _openni2 as c_api
 from openni import openni2
+from openni.utils import OpenNIError
 
 from clavicle.core.errors import ClavicleError
 from clavicle.devices import open_source
@@ -87,7 +90,7 @@ def test_a_mirrored_camera_is_unmirrored_with_its_colour_aligned(monkeypatch):
     connection_streams = iter(range(2))
     monkeypatch.setattr(openni2, "convert_depth_to_color", lambda _, __, u, v, mm: (u + 30000 // mm, v))
     monkeypatch.setattr(openni2, "wait_for_any_stream", lambda streams, _: streams[next(connection_streams)])
-    connection = camera.OpenNi2Connection(Xtion(), None, color=True)
+    connection = camera.OpenNi2Connection(Xtion(), b"1d27/0601@1/5", None, color=True)
     info = connection.info
     assert Mode(info.camera.width, info.camera.height, info.fps) == Mode(640, 480, 30)
     assert (info.camera.fx, info.camera.cx) == (pytest.approx(570.34, abs=0.01), 319)
@@ -98,3 +101,90 @@ def test_a_mirrored_camera_is_unmirrored_with_its_colour_aligned(monkeypatch):
     assert (capture.depth[0, 0], capture.stamp, capture.number) == (20639, 2.0, 60)
     # At 2 m, colour columns 110 to 119 belong to depth columns 95 to 104, as sent.
     assert np.flatnonzero(capture.color[240, ::-1, 0] > 127).tolist() == list(range(95, 105))
+
+
+class KinectV2(Xtion):
+    """libfreenect2's driver, before a room whose right is further away than its left."""
+
+    device_info = SimpleNamespace(vendor=b"Microsoft", name=b"Kinect")
+
+    @staticmethod
+    def enumerate_uris():
+        return [
+            b"freenect2://0?serial=0123" + size
+            for size in (b"", b"&depth-size=640x480", b"&depth-size=512x424")
+        ]
+
+    def get_sensor_info(self, sensor):
+        sizes = (
+            [(100, 640, 480), (100, 512, 424)]
+            if sensor == openni2.SENSOR_DEPTH
+            else [(200, 1920, 1080), (200, 512, 424)]
+        )
+        self.videoModes = [c_api.OniVideoMode(*size, 30) for size in sizes]
+        return self
+
+    def create_depth_stream(self):
+        return KinectV2(np.tile(np.arange(2000, 2512, dtype=np.uint16)[::-1], (424, 1)), 100)
+
+    def create_color_stream(self):
+        image = np.zeros((424, 512, 3), np.uint8)
+        image[:, :10] = 255
+        return KinectV2(image, 200)
+
+    def read_frame(self):
+        self.width, self.height = self.mode.resolutionX, self.mode.resolutionY
+        self.pixels = np.zeros((self.height, self.width, *self.image.shape[2:]), self.image.dtype)
+        self.pixels[:424, :512] = self.image
+        self.stride, self.dataSize = self.pixels.strides[0], self.pixels.nbytes
+        self.frameIndex = vars(self).get("frameIndex", 0) + 1
+        self.timestamp = 33369 * self.frameIndex
+        return self
+
+    def get_buffer_as_uint8(self):
+        return self.pixels
+
+    def get_mirroring_enabled(self):
+        return False
+
+    def set_mirroring_enabled(self, enabled):
+        assert not enabled, "its own mirroring is off by a pixel"
+
+    def get_horizontal_fov(self):
+        return np.radians(58.5)
+
+
+@pytest.mark.parametrize("color", [False, True])
+def test_a_kinect_v2_has_its_true_lens_sides_and_times(monkeypatch, color):
+    class Device(KinectV2, nullcontext):
+        def __init__(self, uri):
+            nullcontext.__init__(self, self)
+            KinectV2.__init__(self)
+
+    turns, clock = cycle([0, -1]), iter([10.0, 10.033, 10.133])
+    monkeypatch.setattr(camera, "load", lambda: None)
+    monkeypatch.setattr(camera, "time", SimpleNamespace(monotonic=clock.__next__))
+    monkeypatch.setattr(openni2, "Device", Device)
+    monkeypatch.setattr(
+        openni2, "convert_depth_to_color", lambda _, __, u, v, mm: (2.9 * u + 220, 2.9 * v - 70)
+    )
+    monkeypatch.setattr(openni2, "wait_for_any_stream", lambda streams, _: streams[next(turns)])
+    assert [(each.source, each.modes) for each in camera.find()] == [("openni2:0123", ("512x424@30",))]
+
+    connection = camera.connect("0123", None, color)
+    first, second = islice(filter(None, iter(connection.read, 0)), 2)
+    assert connection.info.camera.fx == pytest.approx(365, abs=1)
+    assert first.depth.shape == (424, 512) and first.depth[0, [0, -1]].tolist() == [2000, 2511]
+    assert (second.stamp - first.stamp, second.number - first.number) == (pytest.approx(0.1), 3)
+    assert not color or np.flatnonzero(first.color[200, :, 0]).tolist() == list(range(502, 512))
+
+
+def test_a_kinect_v1s_depth_is_never_registered_to_its_wider_colour(monkeypatch):
+    def unsupported(*_):
+        raise OpenNIError(c_api.OniStatus.ONI_STATUS_NOT_SUPPORTED, b"", None)
+
+    device = Xtion()
+    device.is_image_registration_mode_supported = lambda _: True
+    device.set_image_registration_mode = lambda _: pytest.fail("the depth would have a view of 62 degrees")
+    monkeypatch.setattr(openni2, "convert_depth_to_color", unsupported)
+    assert camera.OpenNi2Connection(device, b"freenect://0", None, color=True).info.has_color
