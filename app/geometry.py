@@ -39,7 +39,7 @@ def check_geometry(source: Source, pipeline: "Pipeline", options: Mapping[str, A
     if not info.from_device and not options.keys() & {"cx", "cy"}:
         _check_principal_point(info.name, camera)
     found = find_contradiction(
-        source.preview(PREVIEW_FRAMES), lambda frame: pipeline.detector(frame)[0], info.from_device
+        source.preview(PREVIEW_FRAMES), lambda frame: pipeline.find_people(frame)[0], info.from_device
     )
     if found:
         raise WrongGeometry(f"{info.name} looks wrong: {found.evidence}", *_remedy(found, camera, rotate))

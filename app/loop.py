@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 
+from clavicle.core.forest.maps import PartMaps
 from clavicle.core.frame import Frame
 from clavicle.core.limits import Limits, Selection
-from clavicle.core.people import PartMaps, People
+from clavicle.core.people import People
 from clavicle.devices.source import Gap, Source
 
 if TYPE_CHECKING:

@@ -75,10 +75,10 @@ class OscSender:
         if isinstance(event, Result):
             self._send(event.people, event.room, seeing=True, left_out=event.left_out)
         elif event.reason in ("lost", "blind"):
-            self._send(People.nobody(), None)
+            self._send(People.empty(), None)
 
     def close(self) -> None:
-        self._send(People.nobody(), None)  # so that no one stays frozen in the patch
+        self._send(People.empty(), None)  # so that no one stays frozen in the patch
         self._socket.close()
 
     def _send(self, people: People, room: np.ndarray | None, seeing: bool = False, left_out: int = 0) -> None:

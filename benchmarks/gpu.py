@@ -11,12 +11,12 @@ from functools import partial
 
 import numpy as np
 
-from clavicle.core.arms import Refiner
 from clavicle.core.errors import ClavicleError
-from clavicle.core.forest.ownership import sample_people
+from clavicle.core.segmentation.samples import sample_people
+from clavicle.models.loading import load_steps
 from clavicle.models.store import ModelFolder
 from clavicle.models.synthesis import Recipe, generate
-from clavicle.models.training.forest_guesses import guess
+from clavicle.models.training.noisy_truth import noisy_truth
 
 HEAD_COUNTS, SCENES, REPEATS = (1, 2, 4, 7), 10, 30
 FIRST_SEED = 2_000_000
@@ -33,18 +33,22 @@ def milliseconds(work):
 
 
 def scenes(people):
-    """Frames with just so many people, as the refiner's arguments."""
+    """Frames with just so many people, with their masks."""
     recipe = Recipe(people=people + 1 if people > 1 else 1, theatre=0, still_life=0, clutter=4)
     for seed in range(FIRST_SEED, FIRST_SEED + 100_000):
         example = generate(seed, recipe)
-        poses, mask, _ = guess(example, False, np.random.default_rng(seed))
+        poses, mask, _ = noisy_truth(example, False, np.random.default_rng(seed))
         if len(poses) >= people:
-            yield example.frame, poses[:people], mask
+            yield poses[:people], mask
+
+
+def refine(steps, people, mask):
+    maps = steps.label_parts(sample_people(people, mask))
+    return steps.fit_arms(people, maps), maps
 
 
 def main():
-    forest, arms = ModelFolder().arrays("forest"), ModelFolder().arrays("arms")
-    cpu, gpu = Refiner(forest, arms), Refiner(forest, arms, device="cuda")
+    cpu, gpu = (load_steps(ModelFolder(), device=device) for device in ("cpu", "cuda"))
     from clavicle.core.gpu import cuda
 
     print(f"GPU: {cuda.get_current_device().name}. Median ms a person, over {SCENES} scenes a row.")
@@ -53,11 +57,13 @@ def main():
     for people in HEAD_COUNTS:
         times = []
         for _, scene in zip(range(SCENES), scenes(people), strict=False):
-            (expected, expected_maps), (poses, maps) = cpu(*scene), gpu(*scene)
+            (expected, expected_maps), (poses, maps) = refine(cpu, *scene), refine(gpu, *scene)
             same_maps.append(np.array_equal(maps.probability, expected_maps.probability))
             gaps.extend(np.linalg.norm(poses.xyz - expected.xyz, axis=2).max(axis=1))
             samples = sample_people(*scene)
-            jobs = [partial(r.forest, samples) for r in (cpu, gpu)] + [partial(r, *scene) for r in (cpu, gpu)]
+            jobs = [partial(r.label_parts, samples) for r in (cpu, gpu)] + [
+                partial(refine, r, *scene) for r in (cpu, gpu)
+            ]
             times.append([milliseconds(job) / people for job in jobs])
         print("{:6d} {:12.3f} {:6.3f} {:20.3f} {:6.3f}".format(people, *np.median(times, axis=0)))
 

@@ -10,39 +10,34 @@ from tqdm import tqdm
 
 from clavicle.app.labelled.scores import table
 from clavicle.core.floor import FloorFinder
-from clavicle.core.people import Poses
+from clavicle.core.observations import Observations
 from clavicle.core.skeleton import LEFT_SHOULDER, RIGHT_SHOULDER
-from clavicle.core.tracking import Tracker
+from clavicle.core.tracking import Tracker, View
 from clavicle.models import load_pipeline
 from clavicle.models.evaluation.clavicle import HEAD_AND_ARMS, Tally, id_switches
 from clavicle.models.evaluation.detections import Detections
+from clavicle.models.store import ModelFolder
 from clavicle.models.synthesis import Recipe, generate
+from clavicle.models.synthesis.bodies import HELD_OUT
 from clavicle.models.synthesis.motion_films import FILMS, crowd, film
 from clavicle.models.synthesis.scene import XTION
 
 FPS = 30
+CONFIDENCE = ModelFolder().manifest.confidence["default"]
 SMOOTHINGS = (0, 0.25, 0.5, 0.75, 1)
 
 
 def estimate(pipeline, examples):
-    """A film as (frame, poses, labels), without the pictures that take the memory."""
-    return [
-        (
-            replace(each.frame, depth=np.broadcast_to(np.uint16(0), each.frame.depth.shape)),
-            pipeline.estimate(each.frame).poses,
-            each.labels,
-        )
-        for each in examples
-    ]
+    """A film as (observations, labels)."""
+    return [(pipeline.estimate(each.frame).observations, each.labels) for each in examples]
 
 
 def follow(clip, tally, smoothing=0.5, sequence=True):
     """Track and count a film. Gives each sighting of someone, with their true joints."""
-    tracker = Tracker(smoothing)
-    pairs = [
-        (labels, Detections.of(tracker(replace(frame, sequence=sequence), poses)))
-        for frame, poses, labels in clip
-    ]
+    tracker, pairs = Tracker(CONFIDENCE, smoothing), []
+    for seen, labels in clip:
+        view = View(replace(seen, frame=replace(seen.frame, sequence=sequence)), np.eye(4))
+        pairs.append((labels, Detections.of(tracker([view]))))
     truth = {
         (n, id): xyz for n, (each, _) in enumerate(pairs) for id, xyz in zip(each.ids, each.xyz, strict=True)
     }
@@ -98,9 +93,9 @@ def floor(pipeline, recipe, seeds):
     rows = []
     for seed in tqdm(seeds, disable=None):
         example = generate(seed, recipe)
-        poses, camera, truth = pipeline.estimate(example.frame).poses, recipe.camera, example.room[2]
+        seen, camera, truth = pipeline.estimate(example.frame).observations, recipe.camera, example.room[2]
         began = time.thread_time()
-        room = FloorFinder()(example.frame, poses)
+        room = FloorFinder()(example.frame, seen.xyz)
         seconds = time.thread_time() - began
         pixels = np.dstack(np.mgrid[: camera.height : 4, : camera.width : 4][::-1])
         heights = camera.back_project(pixels, example.frame.metres()[::4, ::4]) @ truth[:3] + truth[3]
@@ -119,14 +114,18 @@ def floor(pipeline, recipe, seeds):
 def speed():
     for people in (0, 1, 6, 20):
         examples = crowd(np.random.default_rng(0), people or 1, 3).shoot(Recipe(XTION.resized(80, 60)))
-        tracker, seconds = Tracker(), []
+        tracker, seconds = Tracker(CONFIDENCE), []
         for example in examples:
             labels = example.labels[:people]
-            poses = Poses(
-                np.ones(len(labels)), labels.xyz, np.full(labels.visible.shape, 0.04), labels.visible
+            seen = Observations.with_error(
+                example.frame,
+                np.ones(len(labels)),
+                labels.xyz,
+                np.full(labels.visible.shape, 0.04),
+                labels.visible,
             )
             began = time.thread_time()
-            tracker(example.frame, poses)
+            tracker([View(seen, np.eye(4))])
             seconds.append(time.thread_time() - began)
         print(f"tracker, {people} people: median {1e3 * np.median(seconds):.3f} ms")
 
@@ -138,7 +137,7 @@ def main():
     parser.add_argument("--seed", type=int, default=2_000_000)
     parser.add_argument("--width", type=int, default=320, help="of the frames, in pixels")
     arguments = parser.parse_args()
-    recipe = Recipe(XTION.resized(arguments.width, arguments.width * 3 // 4))
+    recipe = Recipe(XTION.resized(arguments.width, arguments.width * 3 // 4), bodies=HELD_OUT)
     pipeline = load_pipeline()
     pipeline.warm_up()
     speed()

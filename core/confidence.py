@@ -1,16 +1,24 @@
-"""From a joint's expected error to the chance that it is right."""
+"""From a joint's expected error to the probability that it is right."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from clavicle.core.people import Poses
 
-# Fitted to generated scenes by benchmarks/accuracy.py: the spread, in metres, at which half of the
-# joints are right, and how sharply that share falls.
-EVEN_SPREAD = 0.253
-SHARPNESS = 2.3
+@dataclass(frozen=True)
+class Calibration:
+    """A logistic curve in the log of the error. Training fits it, and the model folder keeps it.
 
+    Attributes
+    ----------
+    median_error : float
+        The expected error, in metres, at which half of the joints are right as PCK counts them.
+    sharpness : float
+        How steeply that share falls.
+    """
 
-def confidence(poses: Poses) -> np.ndarray:
-    """The chance (N, 14) that each joint is right, as PCK counts it; NaN where there is no estimate."""
-    chance = 1 / (1 + (poses.spread / EVEN_SPREAD) ** SHARPNESS)
-    return np.where(np.isnan(poses.xyz[..., 2]), np.nan, chance)
+    median_error: float
+    sharpness: float
+
+    def __call__(self, error: np.ndarray) -> np.ndarray:
+        return 1 / (1 + (error / self.median_error) ** self.sharpness)

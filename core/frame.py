@@ -1,6 +1,7 @@
 """One picture from a depth camera."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,17 @@ from clavicle.core.camera import Camera
 
 # A frame is blind when under this share of its pixels read a distance beyond so many metres.
 BLIND_SHARE, COVERED_WITHIN = 0.001, 0.12
+
+
+class DepthImage(NamedTuple):
+    """A frame's depth and lens, as numba's kernels take them."""
+
+    depth: np.ndarray
+    depth_scale: float
+    fx: float
+    fy: float
+    cx: float
+    cy: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +73,10 @@ class Frame:
         """The depth alone, turned clockwise by a multiple of 90 degrees."""
         depth = np.ascontiguousarray(np.rot90(self.depth, -degrees // 90))
         return replace(self, depth=depth, camera=self.camera.rotated(degrees), color=None)
+
+    def depth_image(self) -> DepthImage:
+        camera, depth = self.camera, np.require(self.depth, requirements=["C", "W"])
+        return DepthImage(depth, *map(float, (self.depth_scale, camera.fx, camera.fy, camera.cx, camera.cy)))
 
     def metres(self) -> np.ndarray:
         """Depth as (H, W) float32 metres, 0 for no reading."""

@@ -14,10 +14,10 @@ import numpy as np
 from clavicle.core.floor import FloorFinder
 from clavicle.core.floor.planes import find_planes, sample
 from clavicle.core.frame import Frame
-from clavicle.core.people import Poses
+from clavicle.core.observations import Observations
 from clavicle.core.skeleton import ANKLES, HEAD, HIPS, KNEES, NECK, PARENTS, UPPER_JOINTS, per_joint
 
-Detect = Callable[[Frame], Poses]
+Detect = Callable[[Frame], Observations]
 
 UNITS = (0.001, 0.00025, 0.0002, 0.0001, 0.01)  # metres; those that cameras and data sets use
 USUAL_MEDIAN, SURELY_USUAL = (0.6, 8.5), 6.0  # metres, of a picture's depths
@@ -70,9 +70,9 @@ def find_contradiction(frames: Sequence[Frame], detect: Detect, trust_scale: boo
 def _people(frames: Sequence[Frame], detect: Detect) -> list[_Person]:
     people = []
     for frame in frames:
-        poses = detect(frame)
-        clear = (poses.score > SURE) & (np.median(poses.spread[:, UPPER_JOINTS], axis=1) < CLEAR)
-        for xyz, visible in zip(poses.xyz[clear], poses.visible[clear], strict=True):
+        found = detect(frame)
+        clear = (found.score > SURE) & (np.median(found.error[:, UPPER_JOINTS], axis=1) < CLEAR)
+        for xyz, visible in zip(found.xyz[clear], found.visible[clear], strict=True):
             lengths = np.linalg.norm(xyz - xyz[PARENTS], axis=1)
             seen = visible & visible[PARENTS] & (BONES > 0) & np.isfinite(lengths)
             if BONES[seen].sum() > 1:
@@ -206,4 +206,4 @@ def _stands_free(person: _Person) -> bool:
     knees_cut_off = camera.project(2 * hips - xyz[NECK])[1] > camera.height
     if knees_cut_off or _is_upright(hips - xyz[KNEES].mean(axis=0)):
         return True
-    return FloorFinder()(replace(frame, sequence=False), Poses.nobody()) is not None
+    return FloorFinder()(replace(frame, sequence=False)) is not None

@@ -66,13 +66,14 @@ LEFT_WRIST, RIGHT_WRIST = WRISTS.tolist()
 LEFT_HIP, RIGHT_HIP = HIPS.tolist()
 LEFT_KNEE, RIGHT_KNEE = KNEES.tolist()
 LEFT_ANKLE, RIGHT_ANKLE = ANKLES.tolist()
-UPPER_BODY = 10  # the first ten joints
 
 # In each of these groups, a limb's joints come after their parents.
 HEAD_AND_NECK = joints_of("head", "neck")
 HEAD_AND_SHOULDERS = joints_of("head", "neck", "shoulder")
 ARM_JOINTS, LEG_JOINTS = joints_of("elbow", "wrist"), joints_of("knee", "ankle")
 LIMB_JOINTS = np.concatenate([ARM_JOINTS, LEG_JOINTS])
+ARMS = np.array([SHOULDERS, ELBOWS, WRISTS]).T.copy()  # (2, 3): left, then right
+TORSO_CORNERS = joints_of("shoulder", "hip")
 UPPER_JOINTS = joints_of("head", "neck", "shoulder", "hip", "elbow", "wrist")
 
 PARENTS = np.array([_parent(name) for name in JOINTS])  # a tree rooted at the neck

@@ -10,6 +10,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spawn" in item.fixturenames:  # a process of its own takes a second to start
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings and evaluation sets, which is not part of the project."""

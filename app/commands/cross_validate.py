@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from clavicle.app.commands.eval import add_score_options
-from clavicle.app.commands.training_options import add_training_options, lesson_plan
+from clavicle.app.commands.training_options import add_training_options, training_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,10 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from clavicle.app.labelled import open_labelled
-    from clavicle.app.labelled.folds import cross_validate, summary
+    from clavicle.app.labelled.folds import TRAINED_PARTS, cross_validate, summary
     from clavicle.app.labelled.scores import rounded, table
 
-    plan = lesson_plan(arguments)
+    plan = training_plan(arguments, TRAINED_PARTS[arguments.method])
     dataset = open_labelled(arguments.labels, color=plan.needs_color)
     days = cross_validate(dataset, arguments.method, plan, arguments.protocol, arguments.out)
     if arguments.json:

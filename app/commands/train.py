@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from clavicle.app.commands.training_options import add_training_options, lesson_plan
+from clavicle.app.commands.training_options import add_training_options, training_plan
 
-PARTS = ("trunk", "judge", "forest", "structure", "arms", "templates")  # each after those that it builds on
+PARTS = ("trunk", "crop", "judge", "structure", "forest", "arms", "templates")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,8 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "parts",
         nargs="*",
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}, and network for the first two; "
-        "by default forest, structure and arms, or with --data the network",
+        help=f"any of {', '.join(PARTS)}, and network for the first three; "
+        "what depends on them is trained too; by default forest, structure and arms, "
+        "or with --data the network",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model folder to write")
     parser.add_argument("--overwrite", action="store_true", help="replace the models in an existing folder")
@@ -26,23 +27,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LABELS",
         help="your labelled folders or MVOR's, for the network or the templates",
     )
+    parser.add_argument(
+        "--from-scratch",
+        action="store_true",
+        help="start from random weights; with no PART, train every part",
+    )
     add_training_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    asked = arguments.parts or (["network"] if arguments.data else ["forest", "structure", "arms"])
-    if "network" in asked:
-        asked = [*(part for part in asked if part != "network"), "trunk", "judge"]
+    usual = (
+        PARTS
+        if arguments.from_scratch
+        else ["network"]
+        if arguments.data
+        else ["forest", "structure", "arms"]
+    )
+    asked = [
+        "trunk" if part == "network" else part for part in arguments.parts or usual
+    ]  # the others follow it
     if unknown := set(asked) - set(PARTS):
         raise argparse.ArgumentError(None, f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
-    if arguments.data and not {"trunk", "judge", "templates"} & set(asked):
+    if arguments.data and not {"trunk", "crop", "judge", "templates"} & set(asked):
         raise argparse.ArgumentError(None, "only the network and the templates learn from --data")
+    plan = training_plan(arguments, asked)
 
     from clavicle.app.labelled import open_labelled
     from clavicle.app.progress import say
-    from clavicle.models.training.course import train
+    from clavicle.app.training import run_training
 
-    plan = lesson_plan(arguments)
-    own = open_labelled(arguments.data, color=plan.needs_color) if arguments.data else None
-    train([part for part in PARTS if part in asked], plan, own, arguments.out, arguments.overwrite)
+    labelled = open_labelled(arguments.data, color=plan.needs_color) if arguments.data else ()
+    run_training(asked, plan, labelled, arguments.out, arguments.overwrite)
     say(f"Wrote {arguments.out}. Use it with --model {arguments.out}")

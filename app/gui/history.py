@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clavicle.core.people import J, People, Rows
+from clavicle.core.people import People
+from clavicle.core.rows import Rows, column
+from clavicle.core.skeleton import J
 
 SECONDS = 10.0  # how far trails and plots reach back
 SLOTS = 1024  # frames kept of each person
@@ -15,9 +17,9 @@ MOST_PEOPLE = 64
 class Track(Rows):
     """One person's times (T,), joints (T, 14, 3) in the camera's frame, and their visibility (T, 14)."""
 
-    time: np.ndarray
-    xyz: np.ndarray
-    visible: np.ndarray
+    time: np.ndarray = column()
+    xyz: np.ndarray = column(J, 3)
+    visible: np.ndarray = column(J, dtype=bool)
 
 
 class History:

@@ -9,15 +9,16 @@ from pathlib import Path
 from clavicle.app.labelled.predictions import Paired
 from clavicle.app.labelled.scores import score
 from clavicle.app.progress import counted, say
+from clavicle.app.training import run_training
 from clavicle.core.errors import ClavicleError
 from clavicle.models import load_pipeline
 from clavicle.models.data.dataset import Dataset
 from clavicle.models.evaluation.detections import Detections, Figures
-from clavicle.models.store import MANIFEST, ModelFolder
-from clavicle.models.training.course import NETWORK, train
+from clavicle.models.manifest import MANIFEST
+from clavicle.models.store import ModelFolder
 from clavicle.models.training.plan import Plan
 
-TRAINED_PARTS = {"default": list(NETWORK), "paper": ["templates"]}
+TRAINED_PARTS = {"default": ["trunk"], "paper": ["templates"]}
 RECORD = "folds.json"
 
 
@@ -36,7 +37,7 @@ def cross_validate(dataset: Dataset, method: str, plan: Plan, protocol: str, out
         model = out / f"fold-{number}"
         if not (model / MANIFEST).exists():
             say(f"Fold {number} of {len(days)}: training on {counted(len(others), 'frame')}, not day {day}.")
-            train(TRAINED_PARTS[method], plan, others, model)
+            run_training(TRAINED_PARTS[method], plan, others, model)
         pipeline = load_pipeline(method, model)
         pairs = [(example.labels, Detections.of(pipeline(example.frame))) for example in left_out]
         figures[day] = score(protocol, [Paired(day, pairs)])

@@ -77,7 +77,7 @@ def _from_log(shoot: Shoot, frames: list[int], log: LogReader) -> Paired:
     for gap in log.gaps:
         if gap.get("reason") == "blind":
             blind = wanted.intersection(range(gap["first"]["frame"], gap["last"]["frame"] + 1))
-            found |= dict.fromkeys(blind, Detections.of(People.nobody()))
+            found |= dict.fromkeys(blind, Detections.of(People.empty()))
     for picture, frame in zip(shoot.pictures, frames, strict=True):
         check_size(picture, log.camera.width, log.camera.height, log.path)
         if frame not in found:

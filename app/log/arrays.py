@@ -1,7 +1,7 @@
 """A log, or a stretch of one, as arrays."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +99,7 @@ def read_log(path: str | Path, **selection: Any) -> Log:
         return np.concatenate([getattr(part, name) for part in parts])
 
     per_frame = {name: joined(chunks, name) for name in ("frame", "time", "ms", "utc", "room")}
-    people = People(*(joined([chunk.people for chunk in chunks], field.name) for field in fields(People)))
+    people = People.concatenate(chunk.people for chunk in chunks)
     row = np.repeat(np.arange(len(per_frame["frame"])), joined(chunks, "counts"))
     gaps = [gap for chunk in chunks for gap in chunk.gaps]
     return Log(reader.header, reader.camera, **per_frame, people=people, row=row, gaps=gaps)

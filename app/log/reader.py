@@ -142,7 +142,7 @@ class LogReader:
 
     def _people(self, records: list[dict[str, Any]]) -> People:
         if not records:
-            return People.nobody()
+            return People.empty()
         return People(
             ids=np.array([record["id"] for record in records], np.int64),
             score=np.array([record["score"] for record in records], float),

@@ -1,60 +1,51 @@
-"""Weighs a fit against step 2 by its evidence, with weights that a small perceptron has learned."""
+"""Weighs a fit against step 2 by its features, with weights that a small perceptron has learned."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from clavicle.core.arms.evidence import AXES
+from clavicle.core.perceptron import Perceptron
 
-LAYERS = 3
-OUTPUTS = 7  # for each joint: the weight along three axes, a nudge along them, and the change of its spread
-NUDGE = 0.08  # metres; the most by which the fit may be corrected
+AXES = 9  # the numbers with which every row of features starts
+OUTPUTS = 7  # for each joint: the weight along three axes, an offset along them, and the change of its error
+MOST_OFFSET = 0.08  # metres by which the fit may be corrected
+USUAL_SHIFT = 0.04  # metres
+
+
+def as_rows(features: np.ndarray) -> np.ndarray:
+    """Records of `features.py` (R,) as plain numbers (R, F)."""
+    return features[:, None].view(np.float32)
+
+
+def split(rows: np.ndarray, joints: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The axes (R, 3, 3), the fit's shifts from step 2 along them (R, J, 3), and a perceptron's inputs."""
+    shifts, inputs = rows[:, AXES : AXES + 3 * joints], rows[:, AXES:].copy()
+    inputs[:, : 3 * joints] = np.arcsinh(shifts / USUAL_SHIFT)
+    return rows[:, :AXES].reshape(-1, 3, 3), shifts.reshape(-1, joints, 3), inputs
+
+
+def decode(output: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The fit's weight (R, J, 3), its offset (R, J, 3), and the log of the change in error (R, J)."""
+    output = output.reshape(len(output), -1, OUTPUTS)
+    return 0.5 + 0.5 * np.tanh(output[..., :3] / 2), MOST_OFFSET * np.tanh(output[..., 3:6]), output[..., 6]
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """A perceptron whose `layers` are each (inputs + 1, outputs) float32, with the bias last."""
-
-    layers: list[np.ndarray]
+    perceptron: Perceptron
+    joints: int
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray], name: str) -> Self:
-        return cls([arrays[f"{name}_layer_{i}"] for i in range(LAYERS)])
-
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
-        return {f"{name}_layer_{i}": layer for i, layer in enumerate(self.layers)}
-
-    def is_sound(self, row: int, joints: int) -> bool:
-        """Whether the layers lead from descriptions of this length to so many joints."""
-        sizes = [row - AXES, *(len(layer) - 1 for layer in self.layers[1:]), joints * OUTPUTS]
-        return [layer.shape for layer in self.layers] == [(a + 1, b) for a, b in pairwise(sizes)]
-
-    @property
-    def joints(self) -> int:
-        return self.layers[-1].shape[1] // OUTPUTS
-
-    def shifts(self, rows: np.ndarray) -> np.ndarray:
-        """From step 2 to the fit: (R, J, 3) metres along each description's axes."""
-        return rows[:, AXES : AXES + 3 * self.joints].reshape(len(rows), -1, 3)
-
-    def activations(self, rows: np.ndarray) -> list[np.ndarray]:
-        """Each layer's input, and last the output."""
-        values = [rows[:, AXES:].copy()]
-        values[0][:, : 3 * self.joints] = np.arcsinh(25 * values[0][:, : 3 * self.joints])
-        for layer in self.layers:
-            total = values[-1] @ layer[:-1] + layer[-1]
-            values.append(total if layer is self.layers[-1] else np.maximum(total, 0))
-        return values
-
-    def decode(self, output: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The fit's weight (R, J, 3), its nudge (R, J, 3), and the log of the change in spread (R, J)."""
-        output = output.reshape(len(output), -1, OUTPUTS)
-        return 0.5 + 0.5 * np.tanh(output[..., :3] / 2), NUDGE * np.tanh(output[..., 3:6]), output[..., 6]
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str, features: np.dtype) -> Self:
+        joints = features["shifts"].shape[0]
+        return cls(
+            Perceptron.from_arrays(arrays, name, features.itemsize // 4 - AXES, joints * OUTPUTS), joints
+        )
 
     def __call__(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How far to move each joint (R, J, 3) in the camera's frame, and a factor (R, J) for its spread."""
-        weight, nudge, change = self.decode(self.activations(rows)[-1])
-        moves = weight * (self.shifts(rows) + nudge)
-        return moves @ rows[:, :AXES].reshape(-1, 3, 3), np.exp(change)
+        """How far to move each joint (R, J, 3) in the camera's frame, and a factor (R, J) for its error."""
+        axes, shifts, inputs = split(rows, self.joints)
+        weight, offset, change = decode(self.perceptron(inputs))
+        return (weight * (shifts + offset)) @ axes, np.exp(change)

@@ -1,6 +1,7 @@
 """Pose correction: the PCA subspace, the arms' lengths, and the angles that joints can reach.
 
-Each function changes one person's joints (14, 3) in place, and moves a joint the more, the wider its spread.
+Each function changes one person's joints (J, 3) in place, and moves a joint the more, the larger its expected
+error.
 """
 
 import math
@@ -10,11 +11,11 @@ import numpy as np
 from numba.extending import register_jitable
 
 from clavicle.core import skeleton as s
-from clavicle.core.arms.vectors import Vector, cross, dot, get, minus, norm, put, step, unit
+from clavicle.core.vectors import Vector, cross, dot, get, minus, norm, put, step, unit
 
-POSE = 3 * s.UPPER_BODY
+POSE = 3 * len(s.UPPER_JOINTS)
 PCA_LIMIT = 3.0  # standard deviations along a component
-SURE = 0.08  # metres; a joint of this spread goes half way to the subspace
+SURE = 0.08  # metres; a joint of this error goes half way to the subspace
 LENGTH_ERROR = 0.025  # metres by which a bone differs from its expected length
 SLIGHT = 2 * LENGTH_ERROR
 SIZE_RANGE, SIZE_ERROR = (0.6, 1.25), 0.07  # of a person, against the average
@@ -36,18 +37,18 @@ def pose_vector(joints: np.ndarray, size: float) -> np.ndarray:
     """The upper body (POSE,) in its own axes, from the neck, at the average size."""
     axes, pose = body_axes(joints), np.empty(POSE)
     for i in range(POSE):
-        pose[i] = dot(minus(get(joints, i // 3), get(joints, s.NECK)), axes[i % 3]) / size
+        pose[i] = dot(minus(get(joints, s.UPPER_JOINTS[i // 3]), get(joints, s.NECK)), axes[i % 3]) / size
     return pose
 
 
 @numba.njit(cache=True, nogil=True)
-def body_size(joints: np.ndarray, spread: np.ndarray, lengths: np.ndarray) -> float:
-    """A person's size against the average, whose bone to each joint from its parent is `lengths` (10,)."""
+def body_size(joints: np.ndarray, error: np.ndarray, lengths: np.ndarray) -> float:
+    """A person's size against the average, whose bone to each joint from its parent is `lengths` (J,)."""
     total = weights = 1 / (SIZE_ERROR * SIZE_ERROR)
-    for joint in range(s.UPPER_BODY):
+    for joint in s.UPPER_JOINTS:
         parent = s.PARENTS[joint]
         if parent >= 0:
-            variance = (spread[joint] * spread[joint] + spread[parent] * spread[parent]) / 3
+            variance = (error[joint] * error[joint] + error[parent] * error[parent]) / 3
             weight = lengths[joint] / (variance + LENGTH_ERROR * LENGTH_ERROR)
             total += weight * norm(minus(get(joints, joint), get(joints, parent)))
             weights += weight * lengths[joint]
@@ -57,7 +58,7 @@ def body_size(joints: np.ndarray, spread: np.ndarray, lengths: np.ndarray) -> fl
 @numba.njit(cache=True, nogil=True)
 def project(
     joints: np.ndarray,
-    spread: np.ndarray,
+    error: np.ndarray,
     size: float,
     mean: np.ndarray,
     components: np.ndarray,
@@ -75,38 +76,38 @@ def project(
         for i in range(POSE):
             move[i] += components[c, i] * min(max(amount, -limit), limit)
     for i in range(POSE):
-        joint = i // 3
-        doubt = spread[joint] * spread[joint]
+        joint = s.UPPER_JOINTS[i // 3]
+        variance = error[joint] * error[joint]
         put(
             joints,
             joint,
-            step(get(joints, joint), axes[i % 3], move[i] * size * doubt / (doubt + SURE * SURE)),
+            step(get(joints, joint), axes[i % 3], move[i] * size * variance / (variance + SURE * SURE)),
         )
 
 
 @numba.njit(cache=True, nogil=True)
-def mend_lengths(joints: np.ndarray, spread: np.ndarray, size: float, lengths: np.ndarray) -> None:
+def correct_lengths(joints: np.ndarray, error: np.ndarray, size: float, lengths: np.ndarray) -> None:
     """Stretch or shrink each bone of the arms toward its expected length; slight errors are left alone."""
-    for joint in range(s.LEFT_ELBOW, s.RIGHT_WRIST + 1):
+    for joint in s.ARM_JOINTS:
         parent = s.PARENTS[joint]
         line = minus(get(joints, joint), get(joints, parent))
         excess = norm(line) - size * lengths[joint]
-        # A doubtful bone is rightly short: its end is the mean of the places where it could be.
-        excess -= min(max(excess, -SLIGHT - spread[joint] / 2), SLIGHT)
-        outer, inner = spread[joint] * spread[joint], spread[parent] * spread[parent]
+        # An uncertain bone is rightly short: its end is the mean of the positions where it could be.
+        excess -= min(max(excess, -SLIGHT - error[joint] / 2), SLIGHT)
+        outer, inner = error[joint] * error[joint], error[parent] * error[parent]
         put(joints, joint, step(get(joints, joint), unit(line), -excess * outer / (outer + inner)))
-        if parent >= s.LEFT_ELBOW:
+        if parent in (s.LEFT_ELBOW, s.RIGHT_ELBOW):
             put(joints, parent, step(get(joints, parent), unit(line), excess * inner / (outer + inner)))
 
 
 @numba.njit(cache=True, nogil=True)
-def mend_angles(joints: np.ndarray) -> None:
+def correct_angles(joints: np.ndarray) -> None:
     """Swing an upper arm out from behind the back, and open an elbow that is folded too far."""
     left, _, forward = body_axes(joints)
-    for joint in range(s.LEFT_ELBOW, s.RIGHT_WRIST + 1):
+    for joint in s.ARM_JOINTS:
         parent = s.PARENTS[joint]
         pivot = get(joints, parent)
-        if joint < s.LEFT_WRIST:
+        if joint in (s.LEFT_ELBOW, s.RIGHT_ELBOW):
             inward = -1.0 if joint == s.LEFT_ELBOW else 1.0
             barred, least = unit(step(minus((0.0, 0.0, 0.0), forward), left, inward)), OUT_OF_REACH
         else:

@@ -2,10 +2,9 @@
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
 
 from clavicle.core.arms.ransac import ARM_THICKNESS, FOREARM, UPPER_ARM
-from clavicle.core.arms.vectors import behind, dot, get, minus, norm, put, step, unit
+from clavicle.core.vectors import behind, dot, get, minus, norm, put, step, unit
 
 ITERATIONS = 4
 FAINT = 0.1
@@ -17,19 +16,6 @@ HAND_WEIGHT = 0.3
 PIXEL_ERROR, LENGTH_ERROR = 0.05, 0.025
 
 
-@register_jitable
-def solve(system: np.ndarray) -> None:
-    """Gauss-Jordan elimination in place, for a positive definite (n, n) matrix with a right-hand column."""
-    for pivot in range(len(system)):
-        inverse = 1 / system[pivot, pivot]
-        for column in range(system.shape[1]):
-            system[pivot, column] *= inverse
-        for row in range(len(system)):
-            factor = system[row, pivot] if row != pivot else 0.0
-            for column in range(system.shape[1]):
-                system[row, column] -= factor * system[pivot, column]
-
-
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def cover(
     points: np.ndarray,
@@ -37,7 +23,7 @@ def cover(
     side: int,
     arm: np.ndarray,
     prior: np.ndarray,
-    spread: np.ndarray,
+    error: np.ndarray,
     lengths: np.ndarray,
 ) -> None:
     """Refit `arm` (3, 3) in place, by reweighted least squares.
@@ -54,20 +40,20 @@ def cover(
                 pixels[bone, counts[bone], 3] = maps[i, own] / (PIXEL_ERROR * PIXEL_ERROR)
                 counts[bone] += 1
 
-    system = np.empty((9, 10))  # the normal equations for the three joints' moves
+    matrix, pulled = np.empty((9, 9)), np.empty(9)  # the normal equations for the three joints' moves
     for _ in range(ITERATIONS):
-        system.fill(0.0)
+        matrix.fill(0.0)
         for joint in range(3):
             away = minus(get(prior, joint), get(arm, joint))
-            hold = 3 / (spread[joint] * spread[joint] + dot(away, away))
+            hold = 3 / (error[joint] * error[joint] + dot(away, away))
             for axis in range(3):
-                system[3 * joint + axis, 3 * joint + axis] = hold
-                system[3 * joint + axis, 9] = hold * away[axis]
+                matrix[3 * joint + axis, 3 * joint + axis] = hold
+                pulled[3 * joint + axis] = hold * away[axis]
         for bone in range(2):
             start, cloud = get(arm, bone), pixels[bone]
             line = minus(get(arm, bone + 1), start)
             direction, length = unit(line), norm(line)
-            mass = first = second = 0.0  # moments of the pixels' places along the bone
+            mass = first = second = 0.0  # moments of the pixels' positions along the bone
             pull = twist = (0.0, 0.0, 0.0)
             for i in range(counts[bone]):
                 offset = minus(get(cloud, i), start)
@@ -84,11 +70,11 @@ def cover(
             for a in range(6):
                 end, axis = a // 3, a % 3
                 lengthwise = (2 * end - 1) * direction[axis] * stiffness
-                system[3 * bone + a, 9] += pulls[end][axis] + lengthwise * (lengths[bone] - length)
+                pulled[3 * bone + a] += pulls[end][axis] + lengthwise * (lengths[bone] - length)
                 for b in range(6):
                     across = (axis == b % 3) - direction[axis] * direction[b % 3]
-                    system[3 * bone + a, 3 * bone + b] += sideways[end + b // 3] * across
-                    system[3 * bone + a, 3 * bone + b] += lengthwise * (2 * (b // 3) - 1) * direction[b % 3]
-        solve(system)
+                    matrix[3 * bone + a, 3 * bone + b] += sideways[end + b // 3] * across
+                    matrix[3 * bone + a, 3 * bone + b] += lengthwise * (2 * (b // 3) - 1) * direction[b % 3]
+        moves = np.linalg.solve(matrix, pulled)
         for a in range(9):
-            arm[a // 3, a % 3] += system[a, 9]
+            arm[a // 3, a % 3] += moves[a]

@@ -9,10 +9,10 @@ _score = cuda.jit(device=True)(score)
 
 
 @cuda.jit
-def score_each(witnesses: np.ndarray, hypotheses: np.ndarray, count: int, scores: np.ndarray) -> None:
+def score_each(pixels: np.ndarray, hypotheses: np.ndarray, count: int, scores: np.ndarray) -> None:
     thread, each = cuda.grid(1), hypotheses.shape[1]
     if thread < count:
-        scores[thread] = _score(witnesses, hypotheses, thread // each, thread % each)
+        scores[thread] = _score(pixels, hypotheses, thread // each, thread % each)
 
 
 class CudaScorer:
@@ -21,6 +21,6 @@ class CudaScorer:
     def __init__(self) -> None:
         self._launch = Launcher(score_each, [], ())
 
-    def __call__(self, witnesses: np.ndarray, hypotheses: np.ndarray) -> np.ndarray:
+    def __call__(self, pixels: np.ndarray, hypotheses: np.ndarray) -> np.ndarray:
         arms, each = hypotheses.shape[:2]
-        return self._launch((witnesses, hypotheses), arms * each).reshape(arms, each)
+        return self._launch((pixels, hypotheses), arms * each).reshape(arms, each)

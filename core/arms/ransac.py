@@ -8,8 +8,8 @@ import math
 import numba
 import numpy as np
 
-from clavicle.core.arms.vectors import behind, dot, get, minus, norm, put, step, unit
 from clavicle.core.skeleton import PARTS
+from clavicle.core.vectors import behind, dot, get, minus, norm, put, step, unit
 
 HYPOTHESES = 1000
 DRAWS = np.random.default_rng(0).random((HYPOTHESES, 2))  # fixed, so that a frame always gives one answer
@@ -27,12 +27,11 @@ UPPER_ARM_CENTRE, UPPER_ARM_LENGTH = 0.6, 0.4  # along it, in bone lengths
 FOREARM_CENTRE, FOREARM_LENGTH = 0.75, 0.7  # with the hand
 REGION = 4.0  # a template's region R, in squared standard deviations
 
-WITNESSES = 64  # a bone's pixels are thinned to this many for scoring
-X, Y, Z, OWN, EITHER = range(
-    5
-)  # a witness: its point, its map, and λ × (1 − the maps of all but the forearms)
+SCORED_PIXELS = 64  # a bone's pixels are thinned to this many for scoring
+# A scored pixel: its point, its map, and λ × (1 − the maps of all but the forearms).
+X, Y, Z, OWN, EITHER = range(5)
 
-TRUST = 1.5  # the weight of step 2's opinion, in pixels of probability 1
+TRUST = 1.5  # the weight of step 2's estimate, in pixels of probability 1
 LENGTH_TOLERANCE = 0.035  # metres
 
 
@@ -44,10 +43,10 @@ def propose(
     arm: np.ndarray,
     forearm_length: float,
     complementary: float,
-    witnesses: np.ndarray,
+    pixels: np.ndarray,
     hypotheses: np.ndarray,
 ) -> None:
-    """Fill in one arm's witnesses (2, 5, WITNESSES), zero on entry, and its hypotheses (HYPOTHESES, 3, 3).
+    """Fill in one arm's `pixels` (2, 5, SCORED_PIXELS), zero on entry, and `hypotheses` (HYPOTHESES, 3, 3).
 
     The first hypothesis is `arm` itself. In the others two likely forearm pixels give the elbow and the
     direction of the hand.
@@ -62,14 +61,14 @@ def propose(
             if bone and maps[i, own] > LIKELY:
                 put(likely, candidates, behind(get(points, i), ARM_THICKNESS))
                 candidates += 1
-        kept = min(count, WITNESSES)
+        kept = min(count, SCORED_PIXELS)
         for w in range(kept):
             i, stands_for = chosen[w * count // kept], count / kept
             point = behind(get(points, i), ARM_THICKNESS)
-            witnesses[bone, X, w], witnesses[bone, Y, w], witnesses[bone, Z, w] = point
-            witnesses[bone, OWN, w] = stands_for * maps[i, own]
+            pixels[bone, X, w], pixels[bone, Y, w], pixels[bone, Z, w] = point
+            pixels[bone, OWN, w] = stands_for * maps[i, own]
             either = maps[i, FOREARM] + maps[i, FOREARM + 1]
-            witnesses[bone, EITHER, w] = stands_for * bone * complementary * either
+            pixels[bone, EITHER, w] = stands_for * bone * complementary * either
 
     for h in range(HYPOTHESES):
         elbow, wrist = get(arm, ELBOW), get(arm, WRIST)
@@ -84,7 +83,7 @@ def propose(
         hypotheses[h, 2, 0], hypotheses[h, 2, 1], hypotheses[h, 2, 2] = wrist
 
 
-def score(witnesses: np.ndarray, hypotheses: np.ndarray, arm: int, h: int) -> np.float32:
+def score(pixels: np.ndarray, hypotheses: np.ndarray, arm: int, h: int) -> np.float32:
     """Equation 3 for one hypothesis. Compiled for both the CPU and the GPU.
 
     (1 − q/8)⁴ stands for exp(−q/2): it is close, vectorises, and is zero outside an ellipsoid.
@@ -101,16 +100,16 @@ def score(witnesses: np.ndarray, hypotheses: np.ndarray, arm: int, h: int) -> np
         ax, ay, az = ax + centre * dx, ay + centre * dy, az + centre * dz
         inverse = one / (dx * dx + dy * dy + dz * dz + np.float32(1e-4))
         stretch = (inverse / (length * length) - across) * inverse
-        for w in range(WITNESSES):
-            x = witnesses[arm, bone, X, w] - ax
-            y = witnesses[arm, bone, Y, w] - ay
-            z = witnesses[arm, bone, Z, w] - az
+        for w in range(SCORED_PIXELS):
+            x = pixels[arm, bone, X, w] - ax
+            y = pixels[arm, bone, Y, w] - ay
+            z = pixels[arm, bone, Z, w] - az
             along = x * dx + y * dy + z * dz
             q = (x * x + y * y + z * z) * across + along * along * stretch
             field = max(one - q * np.float32(0.125), np.float32(0))
             field *= field
-            total += field * field * witnesses[arm, bone, OWN, w]
-            total += np.float32(q < np.float32(REGION)) * witnesses[arm, bone, EITHER, w]
+            total += field * field * pixels[arm, bone, OWN, w]
+            total += np.float32(q < np.float32(REGION)) * pixels[arm, bone, EITHER, w]
     return total
 
 
@@ -118,29 +117,29 @@ _score = numba.njit(inline="always")(score)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def score_all(witnesses: np.ndarray, hypotheses: np.ndarray) -> np.ndarray:
+def score_all(pixels: np.ndarray, hypotheses: np.ndarray) -> np.ndarray:
     """The scores (A, HYPOTHESES) of all arms' hypotheses."""
     arms, each = hypotheses.shape[:2]
     scores = np.empty((arms, each), np.float32)
     for arm in range(arms):
         for h in range(each):
-            scores[arm, h] = _score(witnesses, hypotheses, arm, h)
+            scores[arm, h] = _score(pixels, hypotheses, arm, h)
     return scores
 
 
 @numba.njit(cache=True, nogil=True)
-def choose(scores: np.ndarray, hypotheses: np.ndarray, spread: np.ndarray, upper_arm_length: float) -> int:
+def choose(scores: np.ndarray, hypotheses: np.ndarray, error: np.ndarray, upper_arm_length: float) -> int:
     """The best of one arm's hypotheses, once charged for straying from step 2 and from its length."""
     best, winner = -np.inf, 0
     for h in range(len(scores)):
         if scores[h] > best:
             arm = hypotheses[h]
             stretch = (norm(minus(get(arm, ELBOW), get(arm, SHOULDER))) - upper_arm_length) / LENGTH_TOLERANCE
-            surprise = 1 + stretch * stretch
+            penalty = 1 + stretch * stretch
             for joint in range(ELBOW, WRIST + 1):
                 moved = minus(get(arm, joint), get(hypotheses[0], joint))
-                surprise *= 1 + dot(moved, moved) / (spread[joint] * spread[joint])
-            merit = scores[h] - TRUST * math.log(surprise)
-            if merit > best:
-                best, winner = merit, h
+                penalty *= 1 + dot(moved, moved) / (error[joint] * error[joint])
+            total = scores[h] - TRUST * math.log(penalty)
+            if total > best:
+                best, winner = total, h
     return winner

@@ -8,9 +8,9 @@ from numba.extending import register_jitable
 
 from clavicle.core.floor.planes import LEAST_SUPPORT, beneath, find_planes, sample, support
 from clavicle.core.frame import Frame
-from clavicle.core.people import Poses
-from clavicle.core.skeleton import LEFT_HIP, NECK, RIGHT_HIP
+from clavicle.core.skeleton import LEFT_HIP, NECK, RIGHT_HIP, J
 
+NOBODY = np.zeros((0, J, 3))
 LOWEST_CAMERA, HIGHEST_CAMERA = 0.4, 7.0  # metres
 MOST_ROLL = math.sin(math.radians(30))
 MOST_LOOKING_UP = math.sin(math.radians(25))
@@ -42,14 +42,15 @@ class FloorFinder:
         self._room: np.ndarray | None = None
         self._wait = self._doubts = 0
 
-    def __call__(self, frame: Frame, poses: Poses) -> np.ndarray | None:
+    def __call__(self, frame: Frame, people: np.ndarray = NOBODY) -> np.ndarray | None:
+        """`people` (N, J, 3) are the joints of those in view, who show which way is up."""
         if not frame.sequence:
             self.reset()
         if self._wait:
             self._wait -= 1
             return self._room
         points, patches = sample(frame, SEQUENCE_SAMPLES if frame.sequence else STILL_SAMPLES)
-        floor = _choose(points, patches, np.ascontiguousarray(poses.xyz, float))
+        floor = _choose(points, patches, np.ascontiguousarray(people, float))
         if self._room is not None and not _contradicted(self._room[2], floor, points, patches):
             self._wait, self._doubts = REVIEW_FRAMES - 1, 0
         elif self._room is not None and self._doubts + 1 < PATIENCE:
@@ -84,7 +85,7 @@ def _choose(points: np.ndarray, patches: np.ndarray, xyz: np.ndarray) -> np.ndar
         seen_through = beneath(points, plane) > 2 + REFLECTIONS * count
         if count < LEAST_SUPPORT or seen_through or (plane[3] < TABLE_TOP_VIEW and far < 3):
             continue
-        on_it, off_it = _witnesses(xyz, plane)
+        on_it, off_it = _count_upright(xyz, plane)
         rank = on_it * len(points) + count
         if (on_it or not (off_it or plane[1] > -STEEP)) and rank > best_rank:
             best, best_rank = k, rank
@@ -92,7 +93,7 @@ def _choose(points: np.ndarray, patches: np.ndarray, xyz: np.ndarray) -> np.ndar
 
 
 @register_jitable
-def _witnesses(xyz: np.ndarray, plane: np.ndarray) -> tuple[int, int]:
+def _count_upright(xyz: np.ndarray, plane: np.ndarray) -> tuple[int, int]:
     """Count the people who are upright on a plane, and those who are upright but at the wrong height."""
     on_it = off_it = 0
     for person in range(len(xyz)):

@@ -1,1 +1,1 @@
-"""Step 3: each person's pixels, and the two-stage forest that turns them into eight probability maps."""
+"""Step 3: the two-stage forest, which turns each person's pixels into eight probability maps."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from clavicle.core.forest.ownership import Samples
 from clavicle.core.forest.trees import CERTAIN, MAPS, UPPER_ENOUGH, Forest, Trees, descend
 from clavicle.core.gpu import Launcher, cuda
+from clavicle.core.segmentation.samples import Samples
 
 _descend = cuda.jit(device=True)(descend)
 

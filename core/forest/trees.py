@@ -6,13 +6,13 @@ from typing import Self
 import numba
 import numpy as np
 
-from clavicle.core.forest.ownership import CELLS, CONTEXT, Samples
-from clavicle.core.people import PartMaps
+from clavicle.core.forest.maps import PartMaps
+from clavicle.core.segmentation.samples import CELLS, CONTEXT, Samples
 from clavicle.core.skeleton import PARTS
 
 FIRST, SECOND, COLUMN, THRESHOLD, LEFT, RIGHT = range(6)  # the columns of a node
 CERTAIN = 255  # a probability of 1 in a leaf
-UPPER_ENOUGH = 0.401  # the chance of being upper body from which a pixel enters the maps
+UPPER_ENOUGH = 0.401  # the probability of being upper body from which a pixel enters the maps
 MAPS = len(PARTS)
 
 
@@ -26,7 +26,7 @@ class Trees:
     nodes : (M, 6) int32
         Two offsets in a patch, a context column, a threshold, and two children. A child `c < 0` is leaf `~c`.
     leaves : (L, classes) uint8
-        Probabilities. What a row lacks of CERTAIN is the chance that the pixel is not upper body.
+        Probabilities. What a row lacks of CERTAIN is the probability that the pixel is not upper body.
     """
 
     roots: np.ndarray
@@ -73,9 +73,15 @@ class Forest:
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray], two_stage: bool = True) -> Self:
-        if two_stage:
-            return cls(Trees.from_arrays(arrays, "first"), Trees.from_arrays(arrays, "second"))
-        return cls(EVERY_PIXEL, Trees.from_arrays(arrays, "single"))
+        """Without `two_stage`, the single-stage baseline.
+
+        Raises `ValueError` for trees that are not sound.
+        """
+        first = Trees.from_arrays(arrays, "first") if two_stage else EVERY_PIXEL
+        second = Trees.from_arrays(arrays, "second" if two_stage else "single")
+        if not (first.is_sound(1) and second.is_sound(MAPS)):
+            raise ValueError("the trees of the forest are not sound")
+        return cls(first, second)
 
     def probabilities(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
         """The rows (R,) of the samples that pass the first stage, and their eight probabilities (R, 8)."""

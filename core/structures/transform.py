@@ -99,7 +99,7 @@ def _pose_bounds(
     _, types, height, width = score.shape
     totals, messages = score.copy(), np.empty_like(score)
     maps, turned = np.empty_like(score[0]), np.empty((width, height), np.float32)
-    above, spread = np.empty_like(score[0, 0]), np.empty_like(score[0, 0])
+    above, transformed = np.empty_like(score[0, 0]), np.empty_like(score[0, 0])
     for part in order[:0:-1]:
         for kind in range(types):
             _transform_rows(totals[part, kind], curvature[part, kind, 0], peak[part, kind, 0], turned)
@@ -120,8 +120,8 @@ def _pose_bounds(
         for kind in range(types):
             _mix(maps, bias[part, kind], above)
             _transform_rows(above, curvature[part, kind, 0], -peak[part, kind, 0], turned)
-            _transform_rows(turned, curvature[part, kind, 1], -peak[part, kind, 1], spread)
-            total, message = totals[part, kind].reshape(-1), spread.reshape(-1)
+            _transform_rows(turned, curvature[part, kind, 1], -peak[part, kind, 1], transformed)
+            total, message = totals[part, kind].reshape(-1), transformed.reshape(-1)
             for cell in range(len(total)):
                 total[cell] += message[cell]
     return totals

@@ -114,7 +114,7 @@ class Templates:
             pose = best_pose(nodes := nodes_of(grid, scores, kept), self.pairwise)
         return Match.of(nodes, pose) if pose.score > floor else None
 
-    def promise(self, grid: Grid, scores: np.ndarray) -> np.ndarray:
+    def upper_bounds(self, grid: Grid, scores: np.ndarray) -> np.ndarray:
         """For a root in each cell (H, W), a score that no pose exceeds and that the best comes close to."""
         if self.pairwise.kind in BOUNDED:
             return root_bounds(scores, self.pairwise, PITCH).max(axis=0)

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from clavicle.core.people import J, Poses
-from clavicle.core.skeleton import LEFT_SHOULDER, NECK, RIGHT_SHOULDER
+from clavicle.core.frame import Frame
+from clavicle.core.observations import Observations
+from clavicle.core.skeleton import NECK, SHOULDERS, J, joints_of
 from clavicle.core.templates.grid import PITCH
 from clavicle.core.templates.search import Found
 
-JOINT_OF_PART = np.array([0, 2, 3, 4, 5, 6, 7, 8, 9])  # the neck is no part: it lies between the shoulders
-SPREADS = (0.02, 0.6)  # metres: the least and the greatest
+JOINT_OF_PART = joints_of("head", "shoulder", "hip", "elbow", "wrist")  # the neck lies between the shoulders
+ERROR_RANGE = (0.02, 0.6)  # metres: the least and the greatest
 
 
 def cues(found: Found) -> np.ndarray:
@@ -66,7 +67,7 @@ class Readout:
         The logit that the match is someone.
     shift : (9, 3, C)
         Metres from each part's cell and surface to its joint: across, down and in depth.
-    spread : (9, C)
+    error : (9, C)
         The log of each joint's expected error.
     visible : (9, C)
         The logit that each joint is in sight.
@@ -74,21 +75,20 @@ class Readout:
 
     person: np.ndarray
     shift: np.ndarray
-    spread: np.ndarray
+    error: np.ndarray
     visible: np.ndarray
 
-    def __call__(self, matches: Sequence[Found]) -> Poses:
+    def __call__(self, frame: Frame, matches: Sequence[Found]) -> Observations:
         count = len(matches)
         score, xyz = np.zeros(count), np.full((count, J, 3), np.nan)
-        spread, visible = np.full((count, J), np.nan), np.zeros((count, J), bool)
+        error, visible = np.full((count, J), np.nan), np.zeros((count, J), bool)
         for row, found in enumerate(matches):
             known = cues(found)
             shift = self.shift @ known
             cells, depth = found.match.cells + shift[:, :2] / PITCH, surface_depths(found) + shift[:, 2]
             xyz[row, JOINT_OF_PART] = found.grid.camera.back_project(cells, np.maximum(depth, 0.1))
-            spread[row, JOINT_OF_PART] = np.exp(self.spread @ known).clip(*SPREADS)
+            error[row, JOINT_OF_PART] = np.exp(self.error @ known).clip(*ERROR_RANGE)
             score[row], visible[row, JOINT_OF_PART] = expit(self.person @ known), self.visible @ known > 0
-        shoulders = [LEFT_SHOULDER, RIGHT_SHOULDER]
-        xyz[:, NECK], spread[:, NECK] = xyz[:, shoulders].mean(axis=1), spread[:, shoulders].min(axis=1)
-        visible[:, NECK] = visible[:, shoulders].any(axis=1)
-        return Poses(score, xyz, spread, visible)
+        xyz[:, NECK], error[:, NECK] = xyz[:, SHOULDERS].mean(axis=1), error[:, SHOULDERS].min(axis=1)
+        visible[:, NECK] = visible[:, SHOULDERS].any(axis=1)
+        return Observations.with_error(frame, score, xyz, error, visible)

@@ -30,7 +30,7 @@ class _Tile:
     priority: float
     grid: Grid = field(compare=False)
     scores: np.ndarray = field(compare=False)
-    promise: np.ndarray = field(compare=False)
+    bounds: np.ndarray = field(compare=False)
     cells: np.ndarray = field(compare=False)
     match: Match | None = field(default=None, compare=False)
 
@@ -59,9 +59,9 @@ def search(
             taken = np.concatenate([taken, grid.points(match.cells)[None]])
         free = ~_taken(grid.points(tile.cells), taken, radii)[0]
         if free.any():
-            tile.cells, tile.promise, tile.match = tile.cells[free], tile.promise[free], None
-            if tile.promise.max() < -tile.priority:
-                tile.priority = -tile.promise.max()
+            tile.cells, tile.bounds, tile.match = tile.cells[free], tile.bounds[free], None
+            if tile.bounds.max() < -tile.priority:
+                tile.priority = -tile.bounds.max()
             elif match := _solve(templates, tile, taken, radii, threshold):
                 tile.priority, tile.match = -match.score, match
             else:
@@ -71,11 +71,11 @@ def search(
 
 
 def _tiles(templates: Templates, grid: Grid, scores: np.ndarray, threshold: float) -> list[_Tile]:
-    promise = templates.promise(grid, scores)
-    cells, promise = grid.cells[promise > threshold], promise[promise > threshold]
+    bounds = templates.upper_bounds(grid, scores)
+    cells, bounds = grid.cells[bounds > threshold], bounds[bounds > threshold]
     squares = cells // TILE @ (1, grid.depth.shape[1])
     members = (squares == square for square in np.unique(squares))
-    return [_Tile(-promise[own].max(), grid, scores, promise[own], cells[own]) for own in members]
+    return [_Tile(-bounds[own].max(), grid, scores, bounds[own], cells[own]) for own in members]
 
 
 def _solve(

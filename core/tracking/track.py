@@ -5,16 +5,16 @@ import math
 import numpy as np
 from numba.extending import register_jitable
 
-from clavicle.core.people import J
+from clavicle.core.skeleton import J
 
 TRACK = np.dtype(
     [
-        ("id", np.int64),
+        ("id", np.int64),  # 0 until the person is first reported
         ("sightings", np.int64),
         ("unseen", np.float64),  # seconds since the last sighting
         ("chest", np.float64, (3,)),  # where the person was then
-        ("depth_doubt", np.float64),  # the variance of that along the line of sight
-        ("travel", np.float64, (3,)),  # their velocity, in metres a second
+        ("depth_variance", np.float64),  # the variance of that along the line of sight
+        ("chest_velocity", np.float64, (3,)),  # metres a second
         ("across", np.float64, (3,)),  # from their right side to their left
         ("side_odds", np.float64),  # log odds that their sides have the right names
         ("length", np.float64, (J,)),  # of the bone that ends in each joint
@@ -25,6 +25,7 @@ TRACK = np.dtype(
         ("covariance", np.float64, (J, 3)),  # on any one axis: of position, between the two, of velocity
     ]
 )
+POINTS, DIRECTIONS = ("chest", "position"), ("chest_velocity", "across", "velocity", "drift")  # its vectors
 
 
 @register_jitable

@@ -1,26 +1,23 @@
-"""From each frame's poses to people with ids."""
+"""From the cameras' observations to people with ids."""
 
-import numba
+from collections.abc import Sequence
+
 import numpy as np
 
-from clavicle.core.camera import Camera
-from clavicle.core.confidence import confidence
+from clavicle.core.confidence import Calibration
 from clavicle.core.errors import ClavicleError
-from clavicle.core.frame import Frame
-from clavicle.core.people import J, People, Poses, upper_body_boxes
-from clavicle.core.skeleton import MIRRORED
+from clavicle.core.people import People, upper_body_boxes
 from clavicle.core.tracking.assignment import best_pairs
-from clavicle.core.tracking.identity import age, chests, match_odds, sight
-from clavicle.core.tracking.limbs import apply_lengths, learn_lengths
-from clavicle.core.tracking.sides import is_swapped
-from clavicle.core.tracking.smoothing import smooth
-from clavicle.core.tracking.track import TRACK
+from clavicle.core.tracking.association import age, match_odds
+from clavicle.core.tracking.filtering import update
+from clavicle.core.tracking.measurements import View, fused, transformed
+from clavicle.core.tracking.track import DIRECTIONS, POINTS, TRACK
 
 SHORTEST_STEP = 1e-3  # seconds; frames that are closer than this have a faulty clock
 
 
 class Tracker:
-    """Follows people from frame to frame. Call it with each frame in order.
+    """Follows people from one moment to the next. Call it with each moment's views, in order.
 
     Parameters
     ----------
@@ -28,10 +25,10 @@ class Tracker:
         From 0, for each frame's own estimate, to 1, for the calmest joints.
     """
 
-    def __init__(self, smoothing: float = 0.5) -> None:
+    def __init__(self, confidence: Calibration, smoothing: float = 0.5) -> None:
         if not 0 <= smoothing <= 1:
             raise ClavicleError(f"Smoothing must be from 0 to 1, not {smoothing}.")
-        self.smoothing = smoothing
+        self._confidence, self._strength = confidence, (2.0 * smoothing) ** 3
         self._next_id = 1
         self.reset()
 
@@ -41,92 +38,75 @@ class Tracker:
         self._time = np.nan
         self._step = 1 / 30
 
-    def __call__(self, frame: Frame, poses: Poses) -> People:
-        """The people of these poses, in the same order. In an unrelated still, ids count from 1."""
+    def change_frame(self, transform: np.ndarray) -> None:
+        """Carry the tracks from the room's old frame to its new one, as when the floor is found."""
+        for name in POINTS:
+            self._tracks[name] = transformed(self._tracks[name], transform)
+        for name in DIRECTIONS:
+            self._tracks[name] = self._tracks[name] @ transform[:3, :3].T
+
+    def __call__(self, views: Sequence[View]) -> People:
+        """Everyone in any view, in the first camera's frame and at its time. In a still, ids count from 1."""
+        frame, frustums = views[0].observations.frame, np.array([view.frustum() for view in views])
         if not frame.sequence:
             self.reset()
-            return _people(np.arange(1, len(poses) + 1), poses, poses.xyz.copy(), frame.camera)
-        self._pass_time(frame)
-        if not len(poses):
-            return People.nobody()
-        xyz, spread = np.array(poses.xyz, float, order="C"), np.array(poses.spread, float, order="C")
-        visible = np.array(poses.visible, bool, order="C")
-        chest = chests(xyz, spread)
-        rows = self._assign(match_odds(self._tracks, chest, xyz, visible, _view(frame.camera)))
-        strength = (2.0 * self.smoothing) ** 3
-        ids, smoothed = _follow(self._tracks, rows, chest, xyz, spread, visible, strength)
-        return _people(ids, Poses(poses.score, xyz, spread, visible), smoothed, frame.camera)
+        self._pass_time(frame.time, frustums)
+        seen = [view.measurements() for view in views if len(view.observations)]
+        if not seen:
+            return People.empty()
+        rows, measurements = _one_for_each_track([self._associate(each, frustums) for each in seen], seen)
+        if not frame.sequence:
+            self.reset()
+            return self._people(rows + 1, measurements, measurements["xyz"], views[0])
+        smoothed = update(self._tracks, rows, measurements, self._strength)
+        return self._people(self._ids(rows), measurements, smoothed, views[0])
 
-    def _pass_time(self, frame: Frame) -> None:
+    def _pass_time(self, time: float, frustums: np.ndarray) -> None:
         """Age the tracks. A clock that stands still or runs back counts as one usual step."""
-        elapsed, self._time = frame.time - self._time, frame.time
+        elapsed, self._time = time - self._time, time
         if not elapsed >= SHORTEST_STEP:
             elapsed = self._step
         self._step = min(elapsed, 2 * self._step)
         if len(self._tracks):
-            alive = age(self._tracks, float(elapsed), _view(frame.camera))
+            alive = age(self._tracks, float(elapsed), frustums)
             self._tracks = self._tracks if alive.all() else self._tracks[alive]
 
-    def _assign(self, odds: np.ndarray) -> np.ndarray:
-        """The row of each pose's track, given log odds (N, T). Poses that match none get new tracks."""
-        rows = best_pairs(odds)
-        if count := np.count_nonzero(rows < 0):
+    def _associate(self, measurements: np.ndarray, frustums: np.ndarray) -> np.ndarray:
+        """The row of the track of each of one camera's measurements. Those that match none get new tracks."""
+        rows = best_pairs(match_odds(self._tracks, measurements, frustums))
+        if (new := rows < 0).any():
             known = len(self._tracks)
-            rows[rows < 0] = known + np.arange(count)
-            tracks = np.zeros(known + count, TRACK)
-            tracks[:known] = self._tracks
-            tracks["id"][known:] = self._next_id + np.arange(count)
-            self._tracks = tracks
-            self._next_id += int(count)
+            tracks = np.zeros(known + new.sum(), TRACK)
+            tracks[:known], tracks["chest"][known:] = self._tracks, measurements["chest"][new]
+            self._tracks, rows[new] = tracks, np.arange(known, len(tracks))
         return rows
 
+    def _ids(self, rows: np.ndarray) -> np.ndarray:
+        ids = self._tracks["id"]
+        for row in rows[ids[rows] == 0]:
+            ids[row], self._next_id = self._next_id, self._next_id + 1
+        return ids[rows]
 
-@numba.njit(cache=True, nogil=True)
-def _follow(
-    tracks: np.ndarray,
-    rows: np.ndarray,
-    chest: np.ndarray,
-    xyz: np.ndarray,
-    spread: np.ndarray,
-    visible: np.ndarray,
-    strength: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Feed each pose to its track, putting its sides right in place. Gives ids and smoothed joints."""
-    ids, smoothed = np.empty(len(rows), np.int64), np.empty((len(rows), J, 3))
-    for person in range(len(rows)):
-        track = tracks[rows[person]]
-        joints, errors, seen = xyz[person], spread[person], visible[person]
-        if is_swapped(track, joints, errors):
-            for joint in range(J):
-                twin = MIRRORED[joint]
-                if twin > joint:
-                    errors[joint], errors[twin] = errors[twin], errors[joint]
-                    seen[joint], seen[twin] = seen[twin], seen[joint]
-                    for axis in range(3):
-                        joints[joint, axis], joints[twin, axis] = joints[twin, axis], joints[joint, axis]
-        result = joints.copy()
-        if strength > 0:
-            apply_lengths(track, result, errors)
-            smooth(track, result, errors, strength)
-        learn_lengths(track, joints, errors, seen)
-        sight(track, chest[person])
-        ids[person] = track.id
-        for joint in range(J):
-            for axis in range(3):
-                smoothed[person, joint, axis] = (
-                    track.position[joint, axis] if strength else joints[joint, axis]
-                )
-    return ids, smoothed
+    def _people(self, ids: np.ndarray, measurements: np.ndarray, smoothed: np.ndarray, view: View) -> People:
+        camera, xyz = view.observations.frame.camera, transformed(smoothed, view.to_camera)
+        return People(
+            ids=ids,
+            score=measurements["score"],
+            box=upper_body_boxes(xyz, camera),
+            xy=camera.project(xyz),
+            xyz=xyz,
+            xyz_raw=transformed(measurements["xyz"], view.to_camera),
+            confidence=np.where(np.isnan(xyz[..., 2]), np.nan, self._confidence(measurements["error"])),
+            visible=measurements["visible"],
+        )
 
 
-def _view(camera: Camera) -> np.ndarray:
-    """x / z at the image's left and right edges, then y / z at its top and bottom."""
-    right, bottom = camera.width - camera.cx, camera.height - camera.cy
-    return np.array([-camera.cx / camera.fx, right / camera.fx, -camera.cy / camera.fy, bottom / camera.fy])
-
-
-def _people(ids: np.ndarray, poses: Poses, xyz: np.ndarray, camera: Camera) -> People:
-    if not len(poses):
-        return People.nobody()
-    box, xy = upper_body_boxes(xyz, camera), camera.project(xyz)
-    return People(ids, poses.score, box, xy, xyz, poses.xyz, confidence(poses), poses.visible)
+def _one_for_each_track(rows: list[np.ndarray], seen: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """From each camera's rows of tracks and its measurements, in the order in which they first come."""
+    if len(seen) == 1:
+        return rows[0], seen[0]
+    every_row, measurements = np.concatenate(rows), np.concatenate(seen, dtype=seen[0].dtype)
+    distinct = list(dict.fromkeys(every_row.tolist()))
+    return np.array(distinct), np.array(
+        [fused(measurements[every_row == row]) for row in distinct], seen[0].dtype
+    )

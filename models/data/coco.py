@@ -9,12 +9,11 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import numpy as np
 
 from clavicle.core.camera import Camera
-from clavicle.core.people import J
-from clavicle.core.skeleton import JOINTS, UPPER_BODY
+from clavicle.core.skeleton import JOINTS, J
 from clavicle.models.data import mvor
 from clavicle.models.data.entries import Entry, read_json
 from clavicle.models.data.example import Example, Labels
-from clavicle.models.data.keypoints import USUAL_NAMES, plain_name, tight_boxes, to_joints
+from clavicle.models.data.keypoints import MVOR_JOINTS, USUAL_NAMES, plain_name, tight_boxes, to_joints
 
 NO_ID = -1
 FARTHEST = 50.0  # metres; 3D labels beyond it must be in another unit
@@ -102,7 +101,7 @@ def usual_names(entries: list[Entry], key: str, own: Sequence[str] = ()) -> Sequ
     for count, _ in counts.most_common():
         if count in layouts:
             return layouts[int(count)]
-    return own or USUAL_NAMES[UPPER_BODY]
+    return own or MVOR_JOINTS
 
 
 def image_points(entries: list[Entry], key: str, names: Sequence[str]) -> np.ndarray:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clavicle.core.frame import Frame
-from clavicle.core.people import Rows
+from clavicle.core.rows import Rows, column
+from clavicle.core.skeleton import J
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +29,12 @@ class Labels(Rows):
         The head, or more than half of the upper body, is hidden.
     """
 
-    ids: np.ndarray
-    box: np.ndarray
-    xy: np.ndarray
-    xyz: np.ndarray
-    visible: np.ndarray
-    difficult: np.ndarray
+    ids: np.ndarray = column(dtype=np.int64)
+    box: np.ndarray = column(4)
+    xy: np.ndarray = column(J, 2)
+    xyz: np.ndarray = column(J, 3)
+    visible: np.ndarray = column(J, dtype=bool)
+    difficult: np.ndarray = column(dtype=bool)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clavicle.core.skeleton import JOINTS, UPPER_BODY
+from clavicle.core.skeleton import JOINTS, UPPER_JOINTS
 
 _PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 COCO_JOINTS = ("nose", *(f"{side}_{joint}" for joint in _PAIRS for side in ("left", "right")))
-USUAL_NAMES = {UPPER_BODY: JOINTS[:UPPER_BODY], len(JOINTS): JOINTS, len(COCO_JOINTS): COCO_JOINTS}
+MVOR_JOINTS = tuple(JOINTS[joint] for joint in UPPER_JOINTS)
+USUAL_NAMES = {len(names): names for names in (MVOR_JOINTS, JOINTS, COCO_JOINTS)}
 
 # What stands in for a joint that a layout lacks: the mean of the first group that is complete, as in MVOR.
 STAND_INS = {
@@ -46,5 +47,5 @@ def to_joints(values: np.ndarray, names: Sequence[str]) -> np.ndarray:
 
 def tight_boxes(xy: np.ndarray) -> np.ndarray:
     """Left, top, width and height (N, 4) round the upper bodies of joints (N, 14, 2); NaN for none."""
-    low, high = np.fmin.reduce(xy[:, :UPPER_BODY], axis=1), np.fmax.reduce(xy[:, :UPPER_BODY], axis=1)
+    low, high = np.fmin.reduce(xy[:, UPPER_JOINTS], axis=1), np.fmax.reduce(xy[:, UPPER_JOINTS], axis=1)
     return np.hstack([low, high - low])

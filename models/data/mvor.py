@@ -3,7 +3,7 @@
 import numpy as np
 
 from clavicle.core.camera import Camera
-from clavicle.core.skeleton import UPPER_BODY
+from clavicle.core.skeleton import UPPER_JOINTS
 from clavicle.models.data.entries import Entry
 
 MILLIMETRES = 0.001
@@ -30,9 +30,9 @@ def place_joints(file: Entry, annotations: list[Entry], images: list[Entry], xyz
     poses = {}
     for pose in file.entries("annotations3D", "3D annotation"):
         values = pose.numbers("keypoints3D")
-        if len(values) % 4 or len(values) < 4 * UPPER_BODY:
+        if len(values) % 4 or len(values) < 4 * len(UPPER_JOINTS):
             raise pose.fault(f'has {len(values)} numbers in "keypoints3D". Give four for each of ten joints')
-        points = values.reshape(-1, 4)[:UPPER_BODY, :3]
+        points = values.reshape(-1, 4)[: len(UPPER_JOINTS), :3]
         points[(points == 0).all(axis=1)] = np.nan
         for image in pose.text("image_ids").split("_"):
             poses[image, pose.text("person_id")] = points
@@ -40,7 +40,7 @@ def place_joints(file: Entry, annotations: list[Entry], images: list[Entry], xyz
         image = annotation.text("image_id")
         if annotation.has("person_id") and (key := (image, annotation.text("person_id"))) in poses:
             transform = transforms[image]
-            joints[:UPPER_BODY] = (poses[key] @ transform[:3, :3].T + transform[:3, 3]) * MILLIMETRES
+            joints[UPPER_JOINTS] = (poses[key] @ transform[:3, :3].T + transform[:3, 3]) * MILLIMETRES
 
 
 def _calibration(file: Entry) -> Entry:

@@ -7,15 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clavicle.core.skeleton import HEAD, LEFT_SHOULDER, NECK, RIGHT_SHOULDER, UPPER_BODY
+from clavicle.core.skeleton import (
+    HEAD,
+    LEFT_SHOULDER,
+    NECK,
+    RIGHT_SHOULDER,
+    UPPER_JOINTS,
+    WRISTS,
+    joints_of,
+)
 from clavicle.models.data.coco import NO_ID
 from clavicle.models.data.example import Labels
 from clavicle.models.evaluation.detections import Detections, Figures, Pair
 
-SCORED = [0, 2, 3, 4, 5, 6, 7, 8, 9]  # the neck only repeats the shoulders
-WRISTS = [8, 9]
-HEAD_AND_ARMS = [0, 2, 3, 6, 7, 8, 9]
-MATCH_RADIUS = 0.3  # of the longer side of a person's box
+SCORED = joints_of("head", "shoulder", "hip", "elbow", "wrist")  # the neck only repeats the shoulders
+HEAD_AND_ARMS = joints_of("head", "shoulder", "elbow", "wrist")
+PCK_TOLERANCE, MATCH_RADIUS = 0.2, 0.3  # of the longer side of a person's box
 LONGEST_ABSENCE = 8  # frames, after which someone may come back under a new id
 MISSING_JITTER = 0.1  # metres, charged for a joint with no estimate
 
@@ -42,7 +49,7 @@ def match(labels: Labels, found: Detections) -> tuple[np.ndarray, int]:
     with np.errstate(invalid="ignore", divide="ignore"):
         distances = gaps.sum(axis=2, where=known) / known.sum(axis=2) / labels.box[:, 2:].max(axis=1)
     distances[np.isnan(distances) | labels.difficult] = np.inf
-    offsets = found.xy[:, None, :UPPER_BODY] - (labels.box[:, :2] + labels.box[:, 2:] / 2)[:, None]
+    offsets = found.xy[:, None, UPPER_JOINTS] - (labels.box[:, :2] + labels.box[:, 2:] / 2)[:, None]
     inside = (np.abs(offsets) <= 0.6 * labels.box[:, None, 2:]).all(axis=3)
     excuses = (inside.sum(axis=2) >= 3) & labels.difficult
 
@@ -56,6 +63,11 @@ def match(labels: Labels, found: Detections) -> tuple[np.ndarray, int]:
         else:
             phantoms += 1
     return rows, phantoms
+
+
+def relative_errors(labels: Labels, xy: np.ndarray) -> np.ndarray:
+    """Distances (N, J) in the image from the labels to joints (N, J, 2), over the longer side of each box."""
+    return np.linalg.norm(xy - labels.xy, axis=2) / labels.box[:, 2:].max(axis=1, keepdims=True)
 
 
 def id_switches(sightings: Iterable[Sighting], longest_absence: int = LONGEST_ABSENCE) -> int:
@@ -116,15 +128,15 @@ class Tally:
     def _add_joints(self, labels: Labels, found: Detections, rows: np.ndarray) -> None:
         xy, xyz = np.full(labels.xy.shape, np.nan), np.full(labels.xyz.shape, np.nan)
         xy[rows >= 0], xyz[rows >= 0] = found.xy[rows[rows >= 0]], found.xyz[rows[rows >= 0]]
-        error = np.linalg.norm(xy - labels.xy, axis=2) / labels.box[:, 2:].max(axis=1, keepdims=True)
+        error = relative_errors(labels, xy)
         metres = np.linalg.norm(xyz - labels.xyz, axis=2)
         labelled = np.isfinite(labels.xy[..., 0])
         placed = labelled & np.isfinite(labels.xyz[..., 0])
         self._shares["recall"] += (rows >= 0).tolist()
         for name, right, counted, joints in (
-            ("pck", error <= 0.2, labelled, SCORED),
-            ("pck_strict", error <= 0.1, labelled, SCORED),
-            ("pck_wrist", error <= 0.2, labelled, WRISTS),
+            ("pck", error <= PCK_TOLERANCE, labelled, SCORED),
+            ("pck_strict", error <= PCK_TOLERANCE / 2, labelled, SCORED),
+            ("pck_wrist", error <= PCK_TOLERANCE, labelled, WRISTS),
             ("within_10cm", metres <= 0.1, placed, SCORED),
             ("within_15cm", metres <= 0.15, placed, SCORED),
         ):

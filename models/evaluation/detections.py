@@ -5,7 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from clavicle.core.people import J, People, Rows
+from clavicle.core.people import People
+from clavicle.core.rows import Rows, column
+from clavicle.core.skeleton import J
 from clavicle.models.data.coco import NO_ID
 from clavicle.models.data.example import Labels
 
@@ -30,12 +32,12 @@ class Detections(Rows):
         Left, top, right and bottom of all the detector's own joints, which may be more than our 14.
     """
 
-    ids: np.ndarray
-    score: np.ndarray
-    box: np.ndarray
-    xy: np.ndarray
-    xyz: np.ndarray
-    extent: np.ndarray
+    ids: np.ndarray = column(dtype=np.int64)
+    score: np.ndarray = column()
+    box: np.ndarray = column(4)
+    xy: np.ndarray = column(J, 2)
+    xyz: np.ndarray = column(J, 3)
+    extent: np.ndarray = column(4)
 
     @classmethod
     def of(cls, people: People) -> Self:

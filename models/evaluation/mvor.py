@@ -7,7 +7,7 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from clavicle.core.skeleton import UPPER_BODY
+from clavicle.core.skeleton import UPPER_JOINTS
 from clavicle.models.data.example import Labels
 from clavicle.models.evaluation.detections import Detections, Figures, Pair, extents, intersections
 
@@ -22,14 +22,15 @@ def joint_hits(labels: Labels, found: Detections) -> np.ndarray:
 
     A label takes its best-scoring candidate, which may serve others too. Unlabelled joints are misses.
     """
-    truth = labels.xy[np.isfinite(labels.xy[:, :UPPER_BODY]).any(axis=(1, 2)), :UPPER_BODY]
+    truth = labels.xy[:, UPPER_JOINTS]
+    truth = truth[np.isfinite(truth).any(axis=(1, 2))]
     if not len(found):
         return np.zeros(truth.shape[:2], bool)
     found = found.best_first()
     extent = extents(truth) + WHOLE_PIXELS
     sides = extent[:, 2:] - extent[:, :2]
     candidates = intersections(extent, found.extent + WHOLE_PIXELS) / sides.prod(axis=1)[:, None] > COVERED
-    error = np.linalg.norm(found.xy[candidates.argmax(axis=1), :UPPER_BODY] - truth, axis=2)
+    error = np.linalg.norm(found.xy[candidates.argmax(axis=1)][:, UPPER_JOINTS] - truth, axis=2)
     return candidates.any(axis=1)[:, None] & (error <= TOLERANCE * sides.max(axis=1)[:, None])
 
 

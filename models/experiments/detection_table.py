@@ -21,6 +21,7 @@ from clavicle.core.templates.model import Templates
 from clavicle.core.templates.search import search
 from clavicle.models.evaluation import Detections, average_precision, box_outcomes, precision_recall
 from clavicle.models.evaluation.plots import plot_curves
+from clavicle.models.experiments.cache import Arrays, Cache, command, interval, markdown, resamples
 from clavicle.models.experiments.scenes import (
     NAMES,
     appearance_of,
@@ -29,7 +30,6 @@ from clavicle.models.experiments.scenes import (
     training_scenes,
     trial_scenes,
 )
-from clavicle.models.experiments.workbook import Arrays, Workbook, command, interval, markdown, resamples
 from clavicle.models.training.templates import learn_templates
 from clavicle.models.training.templates.dpm import train_dpm
 from clavicle.models.training.templates.lazy import Lazy
@@ -46,7 +46,7 @@ MOST_FOUND = 8  # in a scene, which holds at most seven people
 
 
 def run(work: Path, scenes: int, test_scenes: int) -> str:
-    book = Workbook(work, experiment="detection", scenes=scenes, test_scenes=test_scenes)
+    stored = Cache(work, experiment="detection", scenes=scenes, test_scenes=test_scenes)
     examples = Lazy(cache(training_scenes(scenes).__getitem__), range(scenes))
 
     def train(model: str, method: str) -> Arrays:
@@ -56,10 +56,10 @@ def run(work: Path, scenes: int, test_scenes: int) -> str:
         return learn_templates(examples, appearance, method, "2d", 0, ROUNDS, MINED_FRAMES).arrays()
 
     models = {
-        key: book.kept("-".join(key), partial(train, *key)) for key in tqdm(RUNS, "models", disable=None)
+        key: stored.kept("-".join(key), partial(train, *key)) for key in tqdm(RUNS, "models", disable=None)
     }
     indices = tqdm(range(test_scenes), "test scenes", disable=None)
-    results = [book.kept(f"scene-{index}", partial(trial, models, index)) for index in indices]
+    results = [stored.kept(f"scene-{index}", partial(trial, models, index)) for index in indices]
     outcomes: dict[tuple[str, str, str], list] = {
         (model, method, people): [
             (*scene[f"{model}-{method}-{people}"], int(scene[people])) for scene in results

@@ -18,11 +18,11 @@ import numpy as np
 from tqdm import tqdm, trange
 
 from clavicle.core.errors import ClavicleError
-from clavicle.core.forest.ownership import BACKGROUND, Samples, sample_people
 from clavicle.core.forest.trees import EVERY_PIXEL, MAPS, UPPER_ENOUGH, Forest, Trees
-from clavicle.core.people import Poses
-from clavicle.core.skeleton import LOWER_BODY, PARTS, UPPER_BODY
-from clavicle.models.experiments.workbook import Workbook, markdown, resamples
+from clavicle.core.observations import Observations
+from clavicle.core.segmentation.samples import BACKGROUND, Samples, sample_people
+from clavicle.core.skeleton import LOWER_BODY, PARTS, UPPER_JOINTS
+from clavicle.models.experiments.cache import Cache, markdown, resamples
 from clavicle.models.synthesis import Recipe, photograph
 from clavicle.models.synthesis.mocap import load_mocap
 from clavicle.models.synthesis.poses import Posture
@@ -79,8 +79,8 @@ class Experiment:
         return tabulate(tallies, self.images)
 
     def _kept(self, name: str, make: Callable[[], Pixels | Trees]) -> dict[str, np.ndarray]:
-        book = Workbook(self.work, images=self.images, test_images=self.test_images, mocap=bool(self.mocap))
-        return book.kept(name, lambda: vars(make()))
+        results = Cache(self.work, images=self.images, test_images=self.test_images, mocap=bool(self.mocap))
+        return results.kept(name, lambda: vars(make()))
 
     def _recipe(self, posture: Posture, test: bool) -> Recipe:
         mocap = None if self.mocap is None else {POSTURES[0]: split_mocap(self.mocap)[test]}
@@ -100,12 +100,12 @@ class Experiment:
 
     def _forest(self, name: str, stage: Callable[[Pixels], Stage], growth: Growth, chunks: range) -> Trees:
         @cache
-        def lesson() -> Stage:
+        def training_set() -> Stage:
             bar = tqdm(chunks, desc="images", disable=None, leave=False)
             return stage(gather([Pixels(**self._kept(f"images-{c}", partial(self._chunk, c))) for c in bar]))
 
         def grow(tree: int) -> Trees:
-            return grow_tree(*lesson(), growth, (0, tree))
+            return grow_tree(*training_set(), growth, (0, tree))
 
         trees = trange(growth.trees, desc=f"{name} stage", unit="tree", disable=None, leave=False)
         return join([Trees(**self._kept(f"{name}-{tree}", partial(grow, tree))) for tree in trees])
@@ -126,7 +126,7 @@ def silhouette(seed: int, recipe: Recipe) -> Pixels:
         scene = compose(rng, recipe)
         if not scene.actors:
             continue
-        joints = scene.viewpoint.to_camera(scene.actors[0].joints[:UPPER_BODY])
+        joints = scene.viewpoint.to_camera(scene.actors[0].joints[UPPER_JOINTS])
         xy, z = camera.project(joints), joints[:, 2]
         if not (
             np.all((xy > 0) & (xy < (camera.width, camera.height))) and np.all((z > NEAREST) & (z < FARTHEST))
@@ -134,8 +134,10 @@ def silhouette(seed: int, recipe: Recipe) -> Pixels:
             continue
         example = photograph(scene, recipe, seed, rng)
         labels = example.labels
-        poses = Poses(np.ones(len(labels)), labels.xyz, np.zeros(labels.visible.shape), labels.visible)
-        samples = sample_people(example.frame, poses, np.where(example.owner > 0, 9, -9))
+        people = Observations.with_error(
+            example.frame, np.ones(len(labels)), labels.xyz, np.zeros(labels.visible.shape), labels.visible
+        )
+        samples = sample_people(people, np.where(example.owner > 0, 9, -9))
         if len(samples.place):
             break
     # The true joints only placed the patch. Let nothing of them through: no context, and no depth.

@@ -15,8 +15,8 @@ from clavicle.core.structures import best_pose
 from clavicle.core.templates import TemplateDetector
 from clavicle.core.templates.grid import Pyramid
 from clavicle.core.templates.model import nodes_of
+from clavicle.models.experiments.cache import Arrays, Cache, command, interval, markdown, resamples
 from clavicle.models.experiments.scenes import trial_scenes
-from clavicle.models.experiments.workbook import Arrays, Workbook, command, interval, markdown, resamples
 from clavicle.models.store import ModelFolder
 
 WAYS = {
@@ -27,11 +27,11 @@ WAYS = {
 
 
 def run(work: Path, frames: int) -> str:
-    book, folder = Workbook(work, experiment="neighbourhood", frames=frames), ModelFolder()
+    stored, folder = Cache(work, experiment="neighbourhood", frames=frames), ModelFolder()
     detector = TemplateDetector(folder.arrays("templates"))
-    detector(trial_scenes(1)[0].frame)  # compiles
+    detector.assemble(frame := trial_scenes(1)[0].frame, detector.detect(frame))  # compiles
     results = [
-        book.kept(f"frame-{index}", partial(measure, detector, index))
+        stored.kept(f"frame-{index}", partial(measure, detector, index))
         for index in trange(frames, disable=None)
     ]
     seconds, best, cells = (

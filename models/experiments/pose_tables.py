@@ -3,7 +3,7 @@
 python -m clavicle.models.experiments.pose_tables WORK
 """
 
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from functools import cache, partial
 from pathlib import Path
 
@@ -11,14 +11,14 @@ import numpy as np
 from tqdm import tqdm
 
 from clavicle.core.camera import Camera
-from clavicle.core.people import J
+from clavicle.core.skeleton import J
 from clavicle.core.structures import KINDS
 from clavicle.core.templates.grid import Grid, Pyramid
 from clavicle.core.templates.readout import JOINT_OF_PART
 from clavicle.models.data.example import Labels
 from clavicle.models.evaluation import PAPER_PARTS, Detections, part_hits
+from clavicle.models.experiments.cache import Arrays, Cache, command, interval, markdown, resamples
 from clavicle.models.experiments.scenes import appearance_of, narrowed, title, training_scenes, trial_scenes
-from clavicle.models.experiments.workbook import Arrays, Workbook, command, interval, markdown, resamples
 from clavicle.models.training.templates.learner import sweep
 from clavicle.models.training.templates.mining import random_negatives
 from clavicle.models.training.templates.mixtures import assign_types, first_pose_model
@@ -53,23 +53,25 @@ NEGATIVE_EVERY = 6  # scenes
 
 
 def run(work: Path, scenes: int, test_scenes: int, sweeps: int) -> str:
-    book = Workbook(work, experiment="pose", scenes=scenes, test_scenes=test_scenes, sweeps=sweeps)
-    lessons = cache(partial(book.kept, "training", partial(training_windows, scenes)))
-    trials = cache(partial(book.kept, "test", partial(trial_windows, test_scenes)))
+    results = Cache(work, experiment="pose", scenes=scenes, test_scenes=test_scenes, sweeps=sweeps)
+    training_set = cache(partial(results.kept, "training", partial(training_windows, scenes)))
+    trials = cache(partial(results.kept, "test", partial(trial_windows, test_scenes)))
 
     def result(model: str, kind: str, clustering: str) -> np.ndarray:
         def make() -> Arrays:
             return {
-                "tally": train_and_test(lessons(), trials(), model, kind, clustering, sweeps, test_scenes)
+                "tally": train_and_test(
+                    training_set(), trials(), model, kind, clustering, sweeps, test_scenes
+                )
             }
 
-        return book.kept(f"{model}-{kind}-{clustering}", make)["tally"]
+        return results.kept(f"{model}-{kind}-{clustering}", make)["tally"]
 
     runs = [(model, kind, "2d") for model in TABLE_I for kind in KINDS] + [
         (BEST, kind, "3d") for kind in KINDS
     ]
     tallies = {key: result(*key) for key in tqdm(runs, "models", disable=None)}
-    return tabulate(tallies, len(lessons()["places"]), len(lessons()["roots"]))
+    return tabulate(tallies, len(training_set()["places"]), len(training_set()["roots"]))
 
 
 def training_windows(scenes: int) -> Arrays:
@@ -119,16 +121,16 @@ def unpacked(arrays: Arrays, model: str) -> list[Grid]:
 
 
 def train_and_test(
-    lessons: Arrays, trials: Arrays, model: str, kind: str, clustering: str, sweeps: int, scenes: int
+    training_set: Arrays, trials: Arrays, model: str, kind: str, clustering: str, sweeps: int, scenes: int
 ) -> np.ndarray:
     """For each test scene (scenes, 2, 5): how many of each of `PAPER_PARTS` are right, and are labelled."""
-    grids, rng = unpacked(lessons, model), np.random.default_rng(0)
+    grids, rng = unpacked(training_set, model), np.random.default_rng(0)
     people = [
         Positive(grid, places, np.full(len(places), -1))
-        for grid, places in zip(grids, lessons["places"], strict=False)
+        for grid, places in zip(grids, training_set["places"], strict=False)
     ]
     others = [
-        Negative(grid, roots) for grid, roots in zip(grids[len(people) :], lessons["roots"], strict=True)
+        Negative(grid, roots) for grid, roots in zip(grids[len(people) :], training_set["roots"], strict=True)
     ]
     people = assign_types(people, clustering, rng)
     svm = StructuredSvm(first_pose_model(people, appearance_of(model), kind), grids)
@@ -136,14 +138,7 @@ def train_and_test(
         sweep(svm, [*people, *others], rng)
 
     templates, tally = svm.templates(), np.zeros((scenes, 2, len(PAPER_PARTS)))
-    person = Labels(
-        np.ones(1),
-        np.empty(0),
-        np.empty(0),
-        np.full((1, J, 3), np.nan),
-        np.ones((1, J), bool),
-        np.zeros(1, bool),
-    )
+    no_depth = np.full((1, J, 3), np.nan)
     for grid, scene, xy, box in zip(
         unpacked(trials, model), trials["scene"], trials["xy"], trials["box"], strict=True
     ):
@@ -151,9 +146,8 @@ def train_and_test(
         found = np.full((1, J, 2), np.nan)
         if match := templates.best(grid, templates.scores(grid, in_box & grid.roots)):
             found[0, JOINT_OF_PART] = match.cells
-        tally[scene] += part_hits(
-            replace(person, box=box[None], xy=xy[None]), Detections.in_image(np.ones(1), box[None], found)
-        )
+        person = Labels(np.ones(1), box[None], xy[None], no_depth, np.ones((1, J)), np.zeros(1))
+        tally[scene] += part_hits(person, Detections.in_image(np.ones(1), box[None], found))
     return tally
 
 

@@ -73,7 +73,7 @@ def crouching_pose(rng: Generator, body: int) -> np.ndarray:
     """Kneeling, on all fours, squatting or sitting on the floor."""
     stance, kind = random_stance(rng), rng.integers(4)
     lean, arms = rng.uniform(0, 0.7), stance.arms
-    spread = rng.uniform(0, 0.25, 2)
+    abduction = rng.uniform(0, 0.25, 2)
     if kind == 0:  # kneeling, upright or back on the heels, perhaps on one knee
         hip = np.full(2, rng.uniform(0, 1.1))
         knee = hip + 1.6
@@ -89,7 +89,7 @@ def crouching_pose(rng: Generator, body: int) -> np.ndarray:
     else:  # sitting, with the legs out or drawn up
         raised = rng.uniform(0, 0.9, 2) * (rng.random(2) < 0.6)
         hip, knee, lean = 1.55 + raised, 2.1 * raised + 0.05, rng.normal(0, 0.35)
-    legs = np.array([bent_leg(*angles) for angles in zip(SIDES, hip, spread, knee, strict=True)])
+    legs = np.array([bent_leg(*angles) for angles in zip(SIDES, hip, abduction, knee, strict=True)])
     if kind != 1:
         return pose_of(replace(stance, trunk=np.array([lean, *stance.trunk[1:]]), legs=legs), body)
     # The whole body tips forward, so the legs are given in its tipped axes.

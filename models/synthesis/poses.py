@@ -81,15 +81,15 @@ def _random_legs(rng: Generator, sitting: bool) -> np.ndarray:
     directions = np.array(legs)
     if not sitting and rng.random() < 0.05:  # a kick, or a foot on a step
         which = rng.integers(2)
-        hip, spread, knee = rng.uniform((-0.6, 0, 0), (1.9, 1, 1.8))
-        directions[which] = bent_leg(SIDES[which], hip, spread, knee)
+        hip, abduction, knee = rng.uniform((-0.6, 0, 0), (1.9, 1, 1.8))
+        directions[which] = bent_leg(SIDES[which], hip, abduction, knee)
     return directions
 
 
-def bent_leg(side: int, hip: float, spread: float, knee: float) -> np.ndarray:
+def bent_leg(side: int, hip: float, abduction: float, knee: float) -> np.ndarray:
     """Directions (2, 3) of a thigh and shin, from the hip's flexion and abduction and the knee's flexion."""
     flexed = [(0, -math.cos(angle), math.sin(angle)) for angle in (hip, hip - knee)]
-    return flexed @ turn(Z, side * spread).T
+    return flexed @ turn(Z, side * abduction).T
 
 
 def pose_of(stance: Stance, body: int) -> np.ndarray:

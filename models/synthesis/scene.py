@@ -31,7 +31,7 @@ UPRIGHT: tuple[Posture, ...] = ("standing", "sitting")
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """What kinds of scene to draw. Shares are chances from 0 to 1."""
+    """What kinds of scene to draw. Shares run from 0 to 1."""
 
     camera: Camera = XTION
     theatre: float = 0.3  # share of scenes with a team round someone on a table

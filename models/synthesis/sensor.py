@@ -15,9 +15,7 @@ SMOOTH_NOISE = 0.7  # the standard deviation of `_Exposure.noise`
 # The sizes of blotches, in pixels.
 OUTLINE_BLOTCH, SPECK, STEP_BLOTCH, HOLE_BLOTCH, ISLAND = 4, 6, 8, 24, 50
 NEAREST_ISLAND = 3.0  # metres from which a surface may come and go in patches
-DEPTH_EDGE = (
-    0.015  # a pixel that differs from its neighbours' mean by this share of its depth is on an outline
-)
+DEPTH_EDGE = 0.015  # of its depth, by which a pixel on an outline differs from its neighbours' mean
 
 
 @dataclass(frozen=True)
@@ -112,8 +110,8 @@ def random_sensor(rng: Generator, rendering: Rendering) -> Sensor:
     """
     farthest = float(rendering.depth.max(initial=0, where=rendering.surface > 0))
 
-    def sometimes(chance: float, low: float, high: float, otherwise: float = 0.0) -> float:
-        return rng.uniform(low, high) if rng.random() < chance else otherwise
+    def sometimes(share: float, low: float, high: float, otherwise: float = 0.0) -> float:
+        return rng.uniform(low, high) if rng.random() < share else otherwise
 
     any_kind = Sensor(
         max_range=max(rng.uniform(4, 14), farthest * rng.uniform(1, 1.3)),

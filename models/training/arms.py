@@ -1,48 +1,52 @@
 """Trains step 4: the average bones, the PCA of poses, and the blends that weigh a fit against step 2."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from clavicle.core import skeleton as s
 from clavicle.core.arms.correction import body_size, pose_vector
-from clavicle.core.arms.evidence import TRUNK
+from clavicle.core.arms.features import TORSO_JOINTS
 from clavicle.core.arms.fitting import Fitter
-from clavicle.core.arms.refiner import ELBOWS_AND_WRISTS
+from clavicle.core.arms.refinement import ELBOWS_AND_WRISTS
 from clavicle.core.errors import ClavicleError
-from clavicle.core.forest.ownership import sample_people
 from clavicle.core.forest.trees import Forest
 from clavicle.core.frame import Frame
-from clavicle.core.people import Poses, Rows
+from clavicle.core.observations import Observations
+from clavicle.core.rows import Rows, column
+from clavicle.core.segmentation.samples import sample_people
+from clavicle.core.tracking.assignment import best_pairs
 from clavicle.models.data.example import GeneratedExample, Labels
 from clavicle.models.training.arms_blend import train_blend
-from clavicle.models.training.forest_guesses import guess
+from clavicle.models.training.noisy_truth import noisy_truth
 
-Detector = Callable[[Frame], tuple[Poses, np.ndarray | None]]
+FindPeople = Callable[[Frame], tuple[Observations, np.ndarray | None]]
 
 PRIOR_PEOPLE = 2000  # the bones and the PCA come from the first scenes that hold so many
 FEWEST_PEOPLE = 50
 TOO_FEW = "Step 2 finds too few people in these scenes to learn the arms from. Ask for more scenes."
 PCA_VARIANCE = 0.999
 MATCH = 0.2  # metres, on average over the head, neck and shoulders
-GUESS_SHARE = 0.5  # of the scenes are also fitted from the stand-in for step 2, half of them roughly
+NOISY_SHARE = 0.5  # of the scenes are also fitted from the stand-in for step 2, half of them roughly
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons(Rows):
-    """For each fitted person: the descriptions, and step 2's error (14, 3) and spread (14,)."""
+class Fits(Rows):
+    """For each person: the features, the way from step 2 to the truth, and step 2's expected errors."""
 
-    trunk: np.ndarray
-    arms: np.ndarray
-    miss: np.ndarray
-    spread: np.ndarray
+    torso: np.ndarray = column(-1, dtype=np.float32)
+    arms: np.ndarray = column(2, -1, dtype=np.float32)
+    miss: np.ndarray = column(s.J, 3)
+    error: np.ndarray = column(s.J)
 
 
 def train_arms(
-    examples: Iterable[GeneratedExample], forest: dict[str, np.ndarray], detector: Detector, seed: int = 0
+    examples: Iterable[GeneratedExample],
+    forest: dict[str, np.ndarray],
+    find_people: FindPeople,
+    seed: int = 0,
 ) -> dict[str, np.ndarray]:
     """The arrays of the model called "arms", for a forest and a step 2. Use scenes that neither has seen."""
     examples, early = iter(examples), []
@@ -55,17 +59,16 @@ def train_arms(
     if len(bodies) < FEWEST_PEOPLE:
         raise ClavicleError(TOO_FEW)
     prior = learn_prior(np.array(bodies))
-    lessons = collect(
-        chain(early, examples), Forest.from_arrays(forest), Fitter(prior["lengths"]), detector, seed
+    fits = collect(
+        chain(early, examples), Forest.from_arrays(forest), Fitter(prior["lengths"]), find_people, seed
     )
-    return prior | learn_blends(lessons, seed)
+    return prior | learn_blends(fits, seed)
 
 
 def learn_prior(bodies: np.ndarray) -> dict[str, np.ndarray]:
     """The average bones and the principal components of true poses (N, 14, 3)."""
-    upper = np.arange(s.UPPER_BODY)
-    bones = np.linalg.norm(bodies[:, upper] - bodies[:, s.PARENTS[upper]], axis=2) * (upper != s.NECK)
-    lengths = (bones.mean(axis=0) + bones.mean(axis=0)[s.MIRRORED[upper]]) / 2
+    bones = np.linalg.norm(bodies - bodies[:, s.PARENTS], axis=2).mean(axis=0) * (s.PARENTS >= 0)
+    lengths = (bones + bones[s.MIRRORED]) / 2
     exact = np.zeros(len(s.JOINTS))
     bodies = np.ascontiguousarray(np.concatenate([bodies, bodies[:, s.MIRRORED] * (-1, 1, 1)]))
     poses = np.array([pose_vector(joints, body_size(joints, exact, lengths)) for joints in bodies])
@@ -79,40 +82,38 @@ def learn_prior(bodies: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def match(poses: Poses, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of the poses and of the labels that show the same people."""
-    gaps = np.linalg.norm(poses.xyz[:, None, :4] - labels.xyz[None, :, :4], axis=3).mean(axis=2)
-    found, true = linear_sum_assignment(np.fmin(gaps, 2 * MATCH))
-    close = gaps[found, true] < MATCH
-    return found[close], true[close]
+def match(people: Observations, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the people and of the labels that show the same ones."""
+    gaps = np.linalg.norm(people.xyz[:, None] - labels.xyz, axis=3)[..., s.HEAD_AND_SHOULDERS].mean(axis=2)
+    true = best_pairs(np.nan_to_num(MATCH - gaps))
+    return np.flatnonzero(true >= 0), true[true >= 0]
 
 
 def collect(
-    examples: Iterable[GeneratedExample], forest: Forest, fitter: Fitter, detector: Detector, seed: int
-) -> Lessons:
+    examples: Iterable[GeneratedExample], forest: Forest, fitter: Fitter, find_people: FindPeople, seed: int
+) -> Fits:
     rng, batches = np.random.default_rng(seed), []
     for example in examples:
-        frame, labels = example.frame, example.labels
-        attempts = [detector(frame)]
-        if rng.random() < GUESS_SHARE:
-            attempts.append(guess(example, rng.random() < 0.5, rng)[:2])
-        for poses, mask in attempts:
-            found, true = match(poses, labels)
+        attempts = [find_people(example.frame)]
+        if rng.random() < NOISY_SHARE:
+            attempts.append(noisy_truth(example, rng.random() < 0.5, rng)[:2])
+        for people, mask in attempts:
+            found, true = match(people, example.labels)
             if len(found):
-                trunks, arms = fitter(frame, poses, forest(sample_people(frame, poses, mask)))
-                arms, miss = arms.reshape(len(poses), 2, -1), labels.xyz[true] - poses.xyz[found]
-                batches.append(Lessons(trunks[found], arms[found], miss, poses.spread[found]))
+                torsos, arms = fitter(people, forest(sample_people(people, mask)))
+                arms, miss = arms.reshape(len(people), 2, -1), example.labels.xyz[true] - people.xyz[found]
+                batches.append(Fits(torsos[found], arms[found], miss, people.error[found]))
     if sum(map(len, batches)) < FEWEST_PEOPLE:
         raise ClavicleError(TOO_FEW)
-    return Lessons(*(np.concatenate([getattr(b, field.name) for b in batches]) for field in fields(Lessons)))
+    return Fits.concatenate(batches)
 
 
-def learn_blends(lessons: Lessons, seed: int) -> dict[str, np.ndarray]:
-    trunk = train_blend(lessons.trunk, lessons.miss[:, TRUNK], lessons.spread[:, TRUNK], seed)
+def learn_blends(fits: Fits, seed: int) -> dict[str, np.ndarray]:
+    torso = train_blend(fits.torso, fits.miss[:, TORSO_JOINTS], fits.error[:, TORSO_JOINTS], seed)
     arm = train_blend(
-        lessons.arms.reshape(2 * len(lessons), -1),
-        lessons.miss[:, ELBOWS_AND_WRISTS].reshape(-1, 2, 3),
-        lessons.spread[:, ELBOWS_AND_WRISTS].reshape(-1, 2),
+        fits.arms.reshape(2 * len(fits), -1),
+        fits.miss[:, ELBOWS_AND_WRISTS].reshape(-1, 2, 3),
+        fits.error[:, ELBOWS_AND_WRISTS].reshape(-1, 2),
         seed,
     )
-    return trunk.arrays("trunk") | arm.arrays("arm")
+    return torso.perceptron.arrays("torso") | arm.perceptron.arrays("arm")

@@ -7,12 +7,12 @@ import numpy as np
 from tqdm import trange
 
 from clavicle.core.errors import ClavicleError
-from clavicle.core.forest.ownership import LEADS, Samples, sample_people
 from clavicle.core.forest.trees import MAPS
+from clavicle.core.segmentation.samples import LEADS, Samples, sample_people
 from clavicle.core.skeleton import LOWER_BODY
 from clavicle.models.data.example import GeneratedExample
 from clavicle.models.training.forest_growth import Growth, Pixels, grow_tree, join
-from clavicle.models.training.forest_guesses import guess
+from clavicle.models.training.noisy_truth import noisy_truth
 
 Stage = tuple[Pixels, np.ndarray, int]  # what a forest learns: pixels, which rows of them, and its classes
 
@@ -32,13 +32,13 @@ def train_forest(examples: Iterable[GeneratedExample], seed: int = 0) -> dict[st
     rng = np.random.default_rng(seed)
     batches = []
     for example in examples:
-        poses, mask, rows = guess(example, rng.random() < ROUGH_SHARE, rng)
-        samples = sample_people(example.frame, poses, mask)
+        people, mask, rows = noisy_truth(example, rng.random() < ROUGH_SHARE, rng)
+        samples = sample_people(people, mask)
         label = true_parts(example, samples, example.labels.ids[rows])
         easy = samples.context[np.arange(len(label)), LEADS + label] < EASY_LEAD
-        chance = np.where(easy, KEEP_EASY, KEEP_HARD).astype(np.float32)
-        kept = rng.random(len(label)) < chance * IMPORTANCE[label]
-        weight = KEEP_HARD / chance[kept]
+        share = np.where(easy, KEEP_EASY, KEEP_HARD).astype(np.float32)
+        kept = rng.random(len(label)) < share * IMPORTANCE[label]
+        weight = KEEP_HARD / share[kept]
         batches.append(
             Pixels(samples.patches, samples.place[kept], samples.context[kept], label[kept], weight)
         )

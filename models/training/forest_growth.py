@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from clavicle.core.forest.ownership import CELLS, CONTEXT, PITCH, SIDE
 from clavicle.core.forest.trees import (
     CERTAIN,
     COLUMN,
@@ -18,9 +17,10 @@ from clavicle.core.forest.trees import (
     Trees,
     descend_on_cpu,
 )
+from clavicle.core.segmentation.samples import CELLS, CONTEXT, PITCH, SIDE
 
 THRESHOLDS = 7  # tried for each feature
-JURY = 600  # at most this many of a node's pixels choose its split
+MOST_VOTERS = 600  # at most this many of a node's pixels choose its split
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,10 +167,10 @@ def _choose_split(
             tests[FIRST, f] = _random_offset(reach, rng)
             tests[SECOND, f] = _random_offset(reach, rng) if rng.random() < 0.5 else 0
 
-    size, last = min(len(rows), JURY), np.uint32(CELLS - 1)
-    jury, values = np.empty(size, np.int64), np.empty((size, features), np.int16)
+    size, last = min(len(rows), MOST_VOTERS), np.uint32(CELLS - 1)
+    voters, values = np.empty(size, np.int64), np.empty((size, features), np.int16)
     for j in range(size):
-        i = jury[j] = rows[int((j + rng.random()) * len(rows) / size)] if size < len(rows) else rows[j]
+        i = voters[j] = rows[int((j + rng.random()) * len(rows) / size)] if size < len(rows) else rows[j]
         patch, cell = patches[place[i, 0]], place[i, 1]
         for f in range(features):
             first = patch[min(np.uint32(cell + tests[FIRST, f]), last)]
@@ -186,7 +186,7 @@ def _choose_split(
     thresholds[0].fill(0)
     total, left = np.zeros(classes, np.float32), np.zeros((classes, THRESHOLDS, features), np.float32)
     for j in range(size):
-        c, w = np.uint32(label[jury[j]]), weight[jury[j]]
+        c, w = np.uint32(label[voters[j]]), weight[voters[j]]
         total[c] += w
         for t in range(THRESHOLDS):
             for f in range(features):

@@ -1,30 +1,40 @@
-"""Learns step 2's terms for the network's evidence: who is real, how good each place is, and the springs."""
+"""Learns step 2's terms: who is real, how good each candidate is, and the springs."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
+from clavicle.core.camera import Camera
+from clavicle.core.detection.judge import Candidates
+from clavicle.core.detection.network import Detector
 from clavicle.core.errors import ClavicleError
-from clavicle.core.evidence.assembly import HIDDEN, SEEN, Assembler, distinct_people, place_features
-from clavicle.core.evidence.candidates import Candidates, chance
-from clavicle.core.evidence.network import NetworkEvidence
-from clavicle.core.people import J
-from clavicle.core.skeleton import MIRRORED, NECK, PARENTS
+from clavicle.core.frame import Frame
+from clavicle.core.skeleton import HEAD_AND_NECK, MIRRORED, PARENTS, J
 from clavicle.core.structures import displacement, psi
+from clavicle.core.structures.assembly import (
+    FEATURES,
+    HIDDEN,
+    SEEN,
+    Assembler,
+    node_features,
+    suppress_duplicates,
+)
 from clavicle.models.data.example import GeneratedExample
 from clavicle.models.training.linear import exponential, fit_linear, logistic
 
 RIGHT = 0.1  # metres
 MATCH, PHANTOM = 0.25, 0.4  # metres, on average, from the nearest true head and neck
-LEAST_CHANCE = 0.02  # by the judge, of the candidates to learn from
+LEAST_SCORE = 0.02  # by the judge, of the candidates to learn from
 LEAST_PEOPLE = 20
+NO_FRAME = Frame(np.zeros((1, 1), np.uint16), Camera(1, 1, 1, 1, 0, 0))
 # The network already knows much of what the springs know, so they count for this share of their likelihood.
 STIFFNESSES = (0.05, 0.1, 0.2)
 DIRECTION = 0.2  # and this much of that for a bone's direction in the image, or rare poses suffer
 
 
-def train_structure(examples: Iterable[GeneratedExample], network: NetworkEvidence) -> dict[str, np.ndarray]:
+def train_structure(examples: Iterable[GeneratedExample], network: Detector) -> dict[str, np.ndarray]:
     """The arrays of the model called "structure"."""
     found, gaps, truth, visible, difficult = _collect(examples, network)
     real, phantom = gaps < MATCH, gaps > PHANTOM
@@ -34,48 +44,52 @@ def train_structure(examples: Iterable[GeneratedExample], network: NetworkEviden
         )
     clear = phantom | real & ~difficult  # whether someone barely seen is reported does not matter
     person = fit_linear(found.cues[clear], logistic, real[clear])
-    people = replace(found, score=chance(found.cues @ person))[real]
+    people = replace(found, score=expit(found.cues @ person))[real]
     return _learn(people, truth[real], visible[real], person)
 
 
-def _collect(examples: Iterable[GeneratedExample], network: NetworkEvidence) -> tuple:
+def _collect(examples: Iterable[GeneratedExample], network: Detector) -> tuple:
     """All candidates; and for each, the metres to the nearest person, and their labels."""
     found, rows = [], []
     for example in examples:
-        people, labels = distinct_people(network(example.frame).candidates, LEAST_CHANCE), example.labels
+        people, labels = suppress_duplicates(network(example.frame).candidates, LEAST_SCORE), example.labels
         found.append(people)
-        for top in people.xyz[people.likeliest()][:, : NECK + 1]:
-            gaps = np.linalg.norm(top - labels.xyz[:, : NECK + 1], axis=2).mean(axis=1)
+        for top in people.xyz[people.likeliest()][:, HEAD_AND_NECK]:
+            gaps = np.linalg.norm(top - labels.xyz[:, HEAD_AND_NECK], axis=2).mean(axis=1)
             if len(labels):
                 who = gaps.argmin()
                 rows.append((gaps[who], labels.xyz[who], labels.visible[who], labels.difficult[who]))
             else:
                 rows.append((np.inf, np.zeros((J, 3)), np.zeros(J, bool), False))
-    columns = (np.concatenate([getattr(each, field.name) for each in found]) for field in fields(Candidates))
-    return Candidates(*columns), *(np.array([row[column] for row in rows]) for column in range(4))
+    return Candidates.concatenate(found), *(np.array([row[column] for row in rows]) for column in range(4))
 
 
 def _learn(
     people: Candidates, truth: np.ndarray, visible: np.ndarray, person: np.ndarray
 ) -> dict[str, np.ndarray]:
-    errors = np.linalg.norm(people.xyz - truth[:, :, None], axis=3)
-    features, likeliest = place_features(people), people.likeliest()
-    merit, spread = np.zeros((2, J, features.shape[3]))
+    errors = np.linalg.norm(misses := people.xyz - truth[:, :, None], axis=3)
+    features, likeliest = node_features(people), people.likeliest()
+    along = np.abs((misses[likeliest] * truth).sum(axis=2)) / np.linalg.norm(truth, axis=2)
+    distances = errors[likeliest], along, np.sqrt(np.maximum(errors[likeliest] ** 2 - along**2, 0))
+    unary, *log_means = np.zeros((4, J, features.shape[3]))
     for joint in np.flatnonzero(np.arange(J) <= MIRRORED):  # left and right share their weights
         twins = [joint, MIRRORED[joint]]
-        merit[twins] = fit_linear(features[:, twins], logistic, errors[:, twins] < RIGHT)
-        units = errors[likeliest][:, twins].clip(max=1) / RIGHT
-        spread[twins] = fit_linear(features[likeliest][:, twins], exponential, units)
-    spread[:, 0] += np.log(RIGHT)
+        unary[twins] = fit_linear(features[:, twins], logistic, errors[:, twins] < RIGHT)
+        for fitted, metres in zip(log_means, distances, strict=True):
+            fitted[twins] = fit_linear(
+                features[likeliest][:, twins], exponential, metres[:, twins].clip(max=1) / RIGHT
+            )
+    error, elongation = log_means[0], log_means[1] - log_means[2]
+    error[:, FEATURES.index("bias")] += np.log(RIGHT)
     anchors, weights, bias = _springs(people.xyz[(*likeliest[:2], errors.argmin(axis=2))], visible)
 
     def model(stiffness: float) -> dict[str, np.ndarray]:
         springs = {"anchors": anchors, "weights": stiffness * weights, "bias": stiffness * bias}
-        return {"person": person, "merit": merit, "spread": spread} | springs
+        return {"person": person, "unary": unary, "error": error, "elongation": elongation} | springs
 
     def joints_right(stiffness: float) -> int:
         assembler = Assembler(model(stiffness))
-        xyz = np.concatenate([assembler.pose(people[[row]]).xyz for row in range(len(people))])
+        xyz = np.concatenate([assembler.pose(NO_FRAME, people[[row]]).xyz for row in range(len(people))])
         return int((np.linalg.norm(xyz - truth, axis=2) < RIGHT).sum())
 
     return model(max(STIFFNESSES, key=joints_right))

@@ -14,9 +14,11 @@ from clavicle.app.cli import main
 from clavicle.app.log import LogWriter
 from clavicle.app.loop import Result
 from clavicle.core.camera import Camera
+from clavicle.core.forest.maps import PartMaps
 from clavicle.core.frame import Frame
 from clavicle.core.limits import LEVEL_CAMERA
-from clavicle.core.people import PartMaps, People, Poses, upper_body_boxes
+from clavicle.core.observations import Observations
+from clavicle.core.people import People, upper_body_boxes
 from clavicle.devices import Gap, SourceInfo, open_writer
 
 # In the room, facing the camera: the left elbow is bent at a right angle, and the ankles have no estimate.
@@ -58,7 +60,7 @@ class Stage:
 
     def result(self, index, places, room=room, **fields):
         ms = {"evidence": 2.0, "tracking": 0.5}
-        return Result(self.frame(index, **fields), self.people(places), PartMaps.nobody(), room, ms, 0.0)
+        return Result(self.frame(index, **fields), self.people(places), PartMaps.empty(), room, ms, 0.0)
 
     def write_log(self, path, events, info=info, **options):
         """Each event is a result, a gap, or the places for the frame with that number."""
@@ -88,14 +90,14 @@ class WallPipeline:
     def warm_up(self):
         pass
 
-    def detector(self, frame):
-        return Poses.nobody(), None
+    def find_people(self, frame):
+        return Observations.empty(frame=frame), None
 
     def reset(self):
         self.first_id += 2
 
     def estimate(self, frame):
-        return SimpleNamespace(distance=frame.metres()[0, 0], maps=PartMaps.nobody(), ms={"evidence": 1.0})
+        return SimpleNamespace(distance=frame.metres()[0, 0], maps=PartMaps.empty(), ms={"evidence": 1.0})
 
     def follow(self, frame, estimate):
         estimate.ms["tracking"] = 0.25

@@ -55,7 +55,7 @@ def test_the_run_stops_and_the_options_that_it_names_mend_it(command, demo, pipe
     assert command(*words, *re.search(r"Try (.*)\. If", done.err)[1].split()).status == 0
     heads, truth = (
         read_log(tmp_path / "out.jsonl", end=0).people.xyz[:, 0],
-        pipeline.detector(demo[0])[0].xyz[:, 0],
+        pipeline.find_people(demo[0])[0].xyz[:, 0],
     )
     assert np.linalg.norm(heads - truth[0], axis=1).min() < 0.1
     assert command(*words, "--overwrite", "--no-geometry-check").status == 0
@@ -94,7 +94,8 @@ def test_unusual_scenes_pass(pipeline, kind, background):
             example.frame.depth[example.owner < 0] = 0
         if not example.frame.is_blind:
             assert (
-                find_contradiction([example.frame], lambda frame: pipeline.detector(frame)[0], False) is None
+                find_contradiction([example.frame], lambda frame: pipeline.find_people(frame)[0], False)
+                is None
             )
 
 

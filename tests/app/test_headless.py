@@ -141,6 +141,7 @@ def test_a_terminal_shows_a_progress_bar(spawn):
     os.close(terminal)
 
 
+@pytest.mark.slow
 def test_compiling_is_announced_only_while_the_cache_is_cold(tmp_path):
     (script := tmp_path / "kernels.py").write_text(
         "import numba\n"
@@ -153,6 +154,7 @@ def test_compiling_is_announced_only_while_the_cache_is_cold(tmp_path):
     assert runs == [NOTICE + "\n", ""]
 
 
+@pytest.mark.slow
 def test_bench_times_stages_and_interfaces(command):
     only = [word for name in ("python", "headless", "export") for word in ("--only", name)]
     figures = json.loads(command("bench", "--json", "--frames", 8, "--threads", 2, *only).out)

@@ -50,5 +50,5 @@ def test_a_box_is_the_upper_body_and_a_decimetre():
 
 
 def test_nobody_is_an_ordinary_value():
-    assert len(People.nobody()) == 0
-    assert People.nobody()[[]].xyz.shape == (0, 14, 3)
+    assert len(People.empty()) == 0
+    assert People.empty()[[]].xyz.shape == (0, 14, 3)

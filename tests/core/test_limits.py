@@ -25,7 +25,7 @@ SQUARE = ((-1, 1), (1, 1), (1, 4), (-1, 4))
 def crowd(*places):
     """People with ids from 1, each shrunk to a point in the camera's frame."""
     rows = People(
-        *(np.zeros((len(places), *array.shape[1:]), array.dtype) for array in vars(People.nobody()).values())
+        *(np.zeros((len(places), *array.shape[1:]), array.dtype) for array in vars(People.empty()).values())
     )
     return replace(
         rows, ids=np.arange(len(places)) + 1, xyz=np.array(places, float)[:, None].repeat(14, axis=1)
@@ -50,7 +50,7 @@ def chosen(selection, people, room=None, time=0.0):
 def test_limits_pick_people(limits, ids):
     people = crowd((0, 0, 5), (0, 0, 3), (0.9, 1, 3), (1.5, 0, 1.5))
     assert chosen(Selection(limits), people) == ids
-    assert chosen(Selection(limits), People.nobody()) == []
+    assert chosen(Selection(limits), People.empty()) == []
 
 
 def test_a_place_changes_hands_only_for_a_lasting_reason():

@@ -84,7 +84,7 @@ class Remembering:
         if visit is not None and (seconds := abs(visit.time - frame.time)) <= LONGEST_STEP:
             known = visit.people[~np.isin(visit.people.ids, list(taken))]
             apart = np.linalg.norm(people.xyz[ids == 0, None, NECK] - known.xyz[:, NECK], axis=2)
-            rows = best_pairs(np.ascontiguousarray(np.nan_to_num(REACH + SPEED * seconds - apart, nan=-1)))
+            rows = best_pairs(np.nan_to_num(REACH + SPEED * seconds - apart, nan=-1))
             ids[ids == 0] = np.append(known.ids, 0)[rows]
         ids[ids == 0] = self._highest_id + 1 + np.arange(np.count_nonzero(ids == 0))
         shown.update(zip(people.ids.tolist(), ids.tolist(), strict=True))

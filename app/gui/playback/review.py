@@ -9,8 +9,10 @@ import numpy as np
 from clavicle.app.log import Log
 from clavicle.app.log.format import made_from, source_options, utc_seconds
 from clavicle.core.errors import ClavicleError
+from clavicle.core.forest.maps import PartMaps
 from clavicle.core.frame import Frame
-from clavicle.core.people import PartMaps, People, Poses
+from clavicle.core.observations import Observations
+from clavicle.core.people import People
 from clavicle.core.pipeline import Estimate
 from clavicle.devices.source import Recording
 
@@ -41,12 +43,12 @@ class Review:
         return np.where(self.rows < 0, -1, self.log.counts[self.rows])
 
     def estimate(self, frame: Frame) -> Estimate:
-        return Estimate(Poses.nobody(), PartMaps.nobody(), {})
+        return Estimate(Observations.empty(frame=frame), PartMaps.empty(), {})
 
     def follow(self, frame: Frame, estimate: Estimate) -> People:
         row = self.rows[frame.index % len(self.rows)]
         if row < 0:
-            return People.nobody()
+            return People.empty()
         self.room = None if np.isnan(self.log.room[row]).any() else self.log.room[row]
         return self.log.people_at(row)
 

@@ -26,8 +26,9 @@ from clavicle.app.gui.views import cloud
 from clavicle.app.log import read_log
 from clavicle.app.settings import Settings
 from clavicle.core.errors import ClavicleError
+from clavicle.core.forest.maps import PartMaps
 from clavicle.core.limits import Selection
-from clavicle.core.people import PartMaps, People
+from clavicle.core.people import People
 from clavicle.devices.source import RECOVERIES, Gap, Recording, Source, SourceInfo
 
 BACKLOG = 8  # results kept for a window that is slow to take them; older ones are dropped
@@ -231,7 +232,7 @@ class Session(QObject):
                 self.trouble = "blind"
                 self.warned.emit(event.message)
             self._show(
-                loop.Result(event.frame, People.nobody(), PartMaps.nobody(), None, {}, time.perf_counter())
+                loop.Result(event.frame, People.empty(), PartMaps.empty(), None, {}, time.perf_counter())
             )
         elif isinstance(event, Gap):
             self._missed += event.frames or 0

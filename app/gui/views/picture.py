@@ -13,7 +13,7 @@ from clavicle.app.gui.scene import LABELS, Scene, argb, as_image
 from clavicle.app.gui.views import figures
 from clavicle.app.gui.views.view import View
 from clavicle.core.camera import Camera
-from clavicle.core.people import PartMaps
+from clavicle.core.forest.maps import PartMaps
 from clavicle.core.skeleton import HEAD, PARTS
 
 LEGEND_HEIGHT = 34

@@ -12,12 +12,12 @@ from clavicle.app.gui.scene import Scene
 from clavicle.app.gui.views import figures
 from clavicle.app.gui.views.room import RoomView, draw_camera, draw_lines, draw_zone, project
 from clavicle.core.limits import plan_positions
-from clavicle.core.skeleton import BONES, UPPER_BODY
+from clavicle.core.skeleton import BONES, UPPER_JOINTS
 
 CEILING = 2.1  # metres: higher points would hide the room
 GRIP = 9  # pixels from a corner within which the mouse takes hold of it
 TRAIL_POINTS = 50
-UPPER_BONES = BONES[(BONES < UPPER_BODY).all(axis=1)]
+UPPER_BONES = BONES[np.isin(BONES, UPPER_JOINTS).all(axis=1)]
 
 
 class PlanView(RoomView):

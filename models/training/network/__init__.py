@@ -1,1 +1,1 @@
-"""Trains the trunk and the judge. Everything here but `samples` needs PyTorch."""
+"""Trains the trunk, the crop network and the judge. It needs PyTorch."""

@@ -8,35 +8,56 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
+import numpy as np
 import onnx
 import torch
 
-from clavicle.core.evidence.layout import pad, shrink
-from clavicle.core.evidence.places import PLACES
-from clavicle.core.evidence.tokens import CONTEXT, TOKEN
+from clavicle.core.detection import crops
+from clavicle.core.detection.candidates import DEPTH
+from clavicle.core.detection.judge import JudgeOutput
+from clavicle.core.detection.layout import pad, resample
+from clavicle.core.detection.network import Proposer
+from clavicle.core.detection.second_look import CropOutput
 from clavicle.core.frame import Frame
-from clavicle.core.people import J
 from clavicle.core.runtime import quantization
-from clavicle.models.training.network.judge import Judge, Verdict
+from clavicle.models.training.network.crop import CropNetwork
+from clavicle.models.training.network.judge import Judge
 from clavicle.models.training.network.trunk import Trunk
 
 
+def export_trunk(trunk: Trunk, frames: Iterable[Frame], focal: float) -> bytes:
+    graph = _graph(
+        trunk, {"z": torch.ones(1, 1, 160, 224)}, {2: "height", 3: "width"}, ["features", "outputs"]
+    )
+    return _quantised(graph, (pad(resample(frame, focal)[0])[None, None] for frame in frames))
+
+
+def export_crop(network: CropNetwork, frames: Iterable[Frame], proposer: Proposer) -> bytes:
+    inputs = []
+    for frame in frames:
+        camera, _, proposals = proposer.propose(frame)
+        xyz = camera.back_project(proposals.joints[..., :DEPTH], proposals.joints[..., DEPTH])
+        inputs += [crops.crop(frame, crops.CropPoses.around(xyz))] if len(xyz) else []
+    flat = torch.full((2, 1, crops.HEIGHT, crops.WIDTH), crops.DISTANCE)
+    return _quantised(
+        _graph(network, {"z": flat}, {0: "people"}, [*CropOutput._fields]), inputs or [flat.numpy()]
+    )
+
+
 def export_judge(judge: Judge) -> bytes:
-    inputs = {"tokens": torch.zeros(2, J, PLACES, TOKEN), "context": torch.zeros(2, CONTEXT)}
-    return _graph(judge, inputs, {0: "people"}, [*Verdict._fields])
+    inputs = {name: torch.zeros(2, *shape) for name, shape in judge.inputs.items()}
+    return _graph(judge, inputs, {0: "people"}, [*JudgeOutput._fields])
 
 
-def export_trunk(trunk: Trunk, frames: Iterable[Frame]) -> bytes:
-    """With 8-bit convolutions. The frames set the range of each 8-bit tensor."""
-    exact = _graph(trunk, {"z": torch.ones(1, 1, 160, 224)}, {2: "height", 3: "width"}, ["features", "maps"])
-    model, tools = onnx.load_from_string(exact), quantization()
-    feeds = ({"z": pad(shrink(frame)[0])[None, None]} for frame in frames)
+def _quantised(graph: bytes, inputs: Iterable[np.ndarray]) -> bytes:
+    """With 8-bit convolutions. The inputs set the range of each 8-bit tensor."""
+    model, tools, feeds = onnx.load_from_string(graph), quantization(), ({"z": each} for each in inputs)
     with TemporaryDirectory() as folder:
         logging.disable(logging.WARNING)  # advice to fold constants, which the exporter has done
         try:
             tools.quantize_static(
                 model,
-                path := Path(folder, "trunk.onnx"),
+                path := Path(folder, "network.onnx"),
                 SimpleNamespace(get_next=lambda: next(feeds, None)),
                 nodes_to_quantize=_convolution_nodes(model),
                 per_channel=True,

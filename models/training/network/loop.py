@@ -1,20 +1,21 @@
 """The training loop, with progress, checkpoints and resuming."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from tqdm import tqdm
 
 from clavicle.core.errors import ClavicleError
 
-Loss = Callable[[], dict[str, Tensor]]
 WARM_UP = 0.02  # share of the time in which the rate rises from zero
 CHECKPOINT_SECONDS = 30
+WEIGHT_DECAY, LONGEST_GRADIENT = 0.03, 3
 
 
 @dataclass(frozen=True)
@@ -29,95 +30,78 @@ class Schedule:
         return self.rate * (1 - done) * min(1, done / WARM_UP)
 
 
-def steps_taken(checkpoint: Path) -> int:
-    return int(np.load(checkpoint)["steps"]) if checkpoint.exists() else 0
+class Optimiser:
+    """Muon for the convolutions and the hidden linear layers, and AdamW for the rest."""
+
+    def __init__(self, module: nn.Module) -> None:
+        layers = [each for name, each in module.named_modules() if name != "read"]
+        self._hidden = [each.weight for each in layers if isinstance(each, nn.Conv2d | nn.Linear)]
+        self._matrices = [_as_matrix(weight.detach()) for weight in self._hidden]
+        rest = [each for each in module.parameters() if not any(each is weight for weight in self._hidden)]
+        self.parts = [
+            torch.optim.Muon(self._matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
+        ]
+
+    def step(self, rate: float) -> None:
+        for matrix, weight in zip(self._matrices, self._hidden, strict=True):
+            matrix.grad = _as_matrix(weight.grad.contiguous(memory_format=_layout(weight)))
+        for part in self.parts:
+            part.param_groups[0]["lr"] = rate
+            part.step()
+
+
+def _layout(weight: torch.Tensor) -> torch.memory_format:
+    return torch.channels_last if weight.ndim == 4 else torch.contiguous_format
+
+
+def _as_matrix(weight: torch.Tensor) -> torch.Tensor:
+    """A view, of a weight that is laid out with its channels last."""
+    return weight.movedim(1, -1).view(len(weight), -1)
 
 
 def fit(
-    module: nn.Module,
-    loss: Loss,
-    schedule: Schedule,
-    checkpoint: Path,
-    after_step: Callable[[], None] = lambda: None,
+    module: nn.Module, batches: Callable[[int], Iterator[Any]], schedule: Schedule, checkpoint: Path
 ) -> int:
-    """Train a module in place, from `checkpoint` if an interrupted run left one. Returns the steps in all.
+    """Train a module on its own `loss`, from `checkpoint` if an interrupted run left one.
 
-    `loss` draws a batch and returns its terms. On a GPU it must do only what a CUDA graph can record.
+    Returns all the steps.
+
+    `batches` is given the number of steps taken so far.
     """
-    device = next(module.parameters()).device
-    on_gpu, rate = device.type == "cuda", torch.zeros((), device=device)
-    matrices, rest = ([p for p in module.parameters() if (p.ndim > 1) == wide] for wide in (True, False))
-    groups = [{"params": matrices, "weight_decay": 0.03}, {"params": rest, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(groups, rate, (0.9, 0.98), capturable=on_gpu, fused=True)
-    seconds, steps = _resume(checkpoint, module, optimiser) if checkpoint.exists() else (0.0, 0)
+    device = next(module.parameters()).device.type
+    bfloat16 = device == "cuda" or any(
+        torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16")
+    )
+    optimiser, seconds, steps = Optimiser(module.to(memory_format=torch.channels_last)), 0.0, 0
+    if checkpoint.exists():
+        weights, states, seconds, steps = torch.load(checkpoint, device, weights_only=True)
+        for part, state in zip([module, *optimiser.parts], [weights, *states], strict=True):
+            part.load_state_dict(state)
 
-    def step() -> dict[str, Tensor]:
-        terms = loss()
-        optimiser.zero_grad()
-        torch.stack([*terms.values()]).sum().backward()
-        nn.utils.clip_grad_norm_(module.parameters(), 3)
-        optimiser.step()
-        return {name: term.detach() for name, term in terms.items()}
-
-    run, total = _recorded(step) if on_gpu else step, 60 * schedule.minutes
-    layout, recent = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}", None
+    total, stream, recent = 60 * schedule.minutes, batches(steps), None
+    layout = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(desc=checkpoint.stem, total=total, initial=seconds, bar_format=layout, mininterval=5) as bar:
         while seconds < total:
-            began = time.monotonic()
-            rate.fill_(schedule.rate_at(seconds))
-            terms = run()
-            after_step()
-            values = torch.stack([*terms.values()]).cpu().numpy()
-            if not np.isfinite(values).all():
+            began, batch = time.monotonic(), next(stream)
+            with torch.autocast(device, torch.bfloat16, enabled=bfloat16):
+                terms = module.loss(batch)
+            values = torch.stack([*terms.values()])
+            if not values.isfinite().all():
                 raise ClavicleError("Training diverged. Run it again with a lower --rate.")
-            recent = values if recent is None else 0.99 * recent + 0.01 * values
+            module.zero_grad()
+            values.sum().backward()
+            nn.utils.clip_grad_norm_(module.parameters(), LONGEST_GRADIENT)
+            optimiser.step(schedule.rate_at(seconds))
+
             elapsed = time.monotonic() - began
             seconds, steps = seconds + elapsed, steps + 1
             if seconds % CHECKPOINT_SECONDS < elapsed:
-                _save(checkpoint, module, optimiser, seconds, steps)
+                states = [part.state_dict() for part in optimiser.parts]
+                torch.save((module.state_dict(), states, seconds, steps), checkpoint.with_suffix(".partial"))
+                checkpoint.with_suffix(".partial").replace(checkpoint)
+            values = np.array(values.tolist())
+            recent = values if recent is None else 0.99 * recent + 0.01 * values
             bar.set_postfix({"steps": steps} | dict(zip(terms, recent, strict=True)), refresh=False)
             bar.update(min(elapsed, total - bar.n))
     return steps
-
-
-def _recorded(step: Loss) -> Loss:
-    """The step as a CUDA graph: for so small a network, launching kernels takes most of the time."""
-    torch.backends.cudnn.benchmark = True
-    torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
-        for _ in range(3):
-            step()
-    torch.cuda.synchronize()
-    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
-        terms = step()
-
-    def replay() -> dict[str, Tensor]:
-        graph.replay()
-        return terms
-
-    return replay
-
-
-def _save(
-    path: Path, module: nn.Module, optimiser: torch.optim.Optimizer, seconds: float, steps: int
-) -> None:
-    tensors = {f"weights/{name}": value for name, value in module.state_dict().items()}
-    for name, parameter in module.named_parameters():
-        tensors |= {f"{kind}/{name}": value for kind, value in optimiser.state[parameter].items()}
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        np.savez(file, seconds=seconds, steps=steps, **{k: v.cpu().numpy() for k, v in tensors.items()})
-    partial.replace(path)
-
-
-def _resume(path: Path, module: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[float, int]:
-    with np.load(path) as saved:
-        module.load_state_dict(
-            {name: torch.from_numpy(saved[f"weights/{name}"]) for name in module.state_dict()}
-        )
-        for name, parameter in module.named_parameters():
-            state = optimiser.state[parameter]
-            state["step"] = torch.from_numpy(saved[f"step/{name}"]).to(parameter.device)
-            for kind in "exp_avg", "exp_avg_sq":  # laid out in memory as the parameter is
-                state[kind] = torch.empty_like(parameter).copy_(torch.from_numpy(saved[f"{kind}/{name}"]))
-        return float(saved["seconds"]), int(saved["steps"])

@@ -1,119 +1,197 @@
-"""Training samples for the network, from generated scenes and from labelled frames."""
+"""Training samples: generated scenes under random sensors, and the user's labelled frames."""
 
 import math
-import signal
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
 from clavicle.core.camera import Camera
-from clavicle.core.evidence.layout import FOCAL, shrink
-from clavicle.core.skeleton import JOINTS, NECK, UPPER_BODY
+from clavicle.core.frame import Frame
+from clavicle.core.rows import Rows, column
+from clavicle.core.skeleton import MIRRORED, NECK, UPPER_JOINTS, J
 from clavicle.models.data.example import Example
-from clavicle.models.synthesis.render import FARTHEST, label, render
+from clavicle.models.synthesis.render import Rendering, render, sight
 from clavicle.models.synthesis.rooms import compose
 from clavicle.models.synthesis.scene import Recipe
+from clavicle.models.synthesis.sensor import random_sensor, sense
 
-WIDTH, HEIGHT, MAX_PEOPLE = 256, 192, 8
-CAMERA = Camera(WIDTH, HEIGHT, FOCAL, FOCAL, (WIDTH - 1) / 2, (HEIGHT - 1) / 2)
+ZOOM = (0.92, 1.1)
+SHIFT = 0.045  # of the focal length
+WIDE_LENS_SHARE, WIDEST_PAN = 0.12, 0.7  # of scenes that are seen off the axis, and by how many radians
+RECENT_SCENES = 512  # that are kept for further use
+LONGEST_FOCAL = 300  # pixels; the user's frames are kept at no finer a scale
+SURFACE_TO_JOINT = 0.1  # metres
 
 
-class Samples(NamedTuple):
-    """A stack of samples at the network's focal length.
+@dataclass(frozen=True, eq=False)
+class Truth(Rows):
+    """The right answers, with a row for each person.
 
     Attributes
     ----------
-    depth : (K, HEIGHT, WIDTH) int16
-        Millimetres, negated on the pixels of a generated person, and in the box of a real one who has no
-        pose to learn from. There, -1 stands for no reading.
-    joints : (K, MAX_PEOPLE, 14, 5) float32
-        u, v, z, 1 if visible, and 1 if z is exact; NaN for a joint that is not labelled.
-    generated : (K,) bool
-        The depth is clean, and everyone in it is fully labelled.
+    xy : (N, J, 2) float
+        Pixels, which may lie outside the picture; NaN where unlabelled.
+    z : (N, J) float
+        Metres; only roughly, unless `exact` (N, J).
+    visible : (N, J) bool
+    shown : (N, J) bool
+        Visible, or under a blanket that is.
+    area : (N,) float
+        Square metres of the person that gave readings.
     """
 
-    depth: np.ndarray
-    joints: np.ndarray
-    generated: np.ndarray
+    xy: np.ndarray = column(J, 2)
+    z: np.ndarray = column(J)
+    exact: np.ndarray = column(J, dtype=bool)
+    visible: np.ndarray = column(J, dtype=bool)
+    shown: np.ndarray = column(J, dtype=bool)
+    area: np.ndarray = column()
+
+    def mirrored(self) -> "Truth":
+        """With left and right exchanged."""
+        return replace(self, **{name: getattr(self, name)[:, MIRRORED] for name in self.columns() - {"area"}})
 
 
-def _joint_table(xy: np.ndarray, z: np.ndarray, visible: np.ndarray, exact: np.ndarray) -> np.ndarray:
-    table = np.full((MAX_PEOPLE, len(JOINTS), 5), np.nan, np.float32)
-    rows = np.dstack([xy, z, visible, exact])[:MAX_PEOPLE]
-    table[: len(rows)] = np.where(np.isnan(rows).any(axis=2, keepdims=True), np.nan, rows)
-    return table
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`mask` (H, W) marks everyone's pixels, if known. `unlabelled` (H, W) marks people with only a box."""
+
+    frame: Frame
+    people: Truth
+    mask: np.ndarray | None = None
+    unlabelled: np.ndarray | None = None
 
 
-def generate_samples(seeds: Iterable[int], recipe: Recipe) -> Samples:
-    depths, tables = [], []
-    for seed in seeds:
-        rng = np.random.default_rng(seed)
-        scene, camera = compose(rng, recipe), CAMERA
-        view = scene.viewpoint
-        if rng.random() < 0.12:  # the edge of a wide lens
-            pan = rng.uniform(-0.7, 0.7)
-            view, camera = replace(view, pan=pan), replace(camera, cx=camera.cx - FOCAL * math.tan(pan))
-        elif rng.random() < 0.05:  # a camera mounted askew
-            view = replace(view, roll=rng.normal(0, 0.25))
-        scene = replace(scene, viewpoint=view)
-        rendering = render(scene, camera)
-        labels = label(scene, camera, rendering)
-        millimetres = (rendering.depth * 1e3 + 0.5).astype(np.int16)
-        if rng.random() < 0.3:  # black, shiny and glass things give no reading
-            unseen = rng.random(256) < rng.uniform(0, 0.3)
-            millimetres[unseen[rendering.surface % 256] & (rendering.surface < 0)] = 0
-        depths.append(np.negative(millimetres, out=millimetres, where=rendering.surface > 0))
-        z = labels.xyz[..., 2]
-        tables.append(_joint_table(camera.project(labels.xyz), z, labels.visible, np.ones_like(z)))
-    return Samples(np.array(depths), np.array(tables), np.ones(len(depths), bool))
+@dataclass(frozen=True, eq=False)
+class _Rendered:
+    rendering: Rendering
+    camera: Camera
+    ids: np.ndarray
+    xyz: np.ndarray
 
 
-def labelled_samples(examples: Iterable[Example], rng: Generator) -> Samples:
-    """One sample for each frame, or several windows where its view is wider than a sample."""
-    depths, tables = [], []
+def generated_samples(
+    recipe: Recipe, cameras: Sequence[Camera], uses: int, scenes: int, seed: int
+) -> Iterator[Sample]:
+    """Each scene serves so many times, on average, reframed and under another sensor."""
+    rng, recent = np.random.default_rng(seed), list[tuple[_Rendered, Camera]]()
+    for number in range(scenes):
+        window = cameras[int(rng.integers(len(cameras)))]
+        rendered = _render(np.random.default_rng(seed + number), recipe, window)
+        recent = [*recent[-RECENT_SCENES:], (rendered, window)]
+        for use in range(uses):
+            yield _photograph(*recent[rng.integers(len(recent)) if use else -1], rng)
+
+
+def labelled_samples(examples: Iterable[Example]) -> list[Sample]:
+    """The user's frames, as they are."""
+    samples = []
     for example in examples:
-        metres, camera = shrink(example.frame)
-        labels, full = example.labels, example.frame.camera
-        scale = np.array([camera.width / full.width, camera.height / full.height])
-        xy = (labels.xy + 0.5) * scale - 0.5
-        exact = np.isfinite(labels.xyz[..., 2])
-        z = np.where(exact, labels.xyz[..., 2], _rough_depths(metres, xy, labels.visible)[:, None])
-        millimetres = np.rint(np.minimum(metres, FARTHEST) * 1e3).astype(np.int16)
-        unposed = np.isnan(xy[:, NECK, 0] + z[:, NECK]) | (np.arange(len(labels)) >= MAX_PEOPLE)
-        for box in labels.box[unposed]:
-            (u0, v0), (u1, v1) = (np.array([box[:2], box[:2] + box[2:]]) * scale).clip(min=0).astype(int)
-            millimetres[v0:v1, u0:u1] = -np.abs(millimetres[v0:v1, u0:u1]).clip(min=1)
-        spare = np.array([camera.width - WIDTH, camera.height - HEIGHT])
-        padded = np.pad(millimetres, ((HEIGHT, HEIGHT), (WIDTH, WIDTH)))
-        for _ in range(math.ceil(camera.width / WIDTH) * math.ceil(camera.height / HEIGHT)):
-            left, top = np.where(spare > 0, rng.integers(spare.clip(min=0) + 1), spare // 2)
-            depths.append(padded[HEIGHT + top :, WIDTH + left :][:HEIGHT, :WIDTH].copy())
-            tables.append(_joint_table(xy - (left, top), z, labels.visible, exact))
-    return Samples(np.array(depths), np.array(tables), np.zeros(len(depths), bool))
+        full, labels = example.frame, example.labels
+        shrink = min(LONGEST_FOCAL / full.camera.fx, 1)
+        camera = full.camera.resized(round(shrink * full.camera.width), round(shrink * full.camera.height))
+        depth = cv2.resize(full.depth, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
+        frame = Frame(depth, camera, depth_scale=full.depth_scale, sequence=False)
+        xy, exact = (labels.xy + 0.5) * shrink - 0.5, np.isfinite(labels.xyz[..., 2])
+        z = np.where(exact, labels.xyz[..., 2], _rough_depths(frame, xy, labels.visible)[:, None])
+        posed, unlabelled = np.isfinite(xy[:, NECK, 0] + z[:, NECK]), np.zeros(depth.shape, bool)
+        for left, top, width, height in (shrink * labels.box[~posed]).round().astype(int).tolist():
+            unlabelled[max(top, 0) : top + height, max(left, 0) : left + width] = True
+        xy[np.isnan(z)] = np.nan
+        people = Truth(xy, z, exact, labels.visible, labels.visible, np.ones(len(labels)))
+        samples.append(Sample(frame, people[posed], unlabelled=unlabelled if unlabelled.any() else None))
+    return samples
 
 
-def _rough_depths(metres: np.ndarray, xy: np.ndarray, visible: np.ndarray) -> np.ndarray:
+def _rough_depths(frame: Frame, xy: np.ndarray, visible: np.ndarray) -> np.ndarray:
     """Each person's depth (N,), from the surface at their visible upper-body joints; NaN if it has none."""
     depths = np.full(len(xy), np.nan)
-    for person, (pixels, seen) in enumerate(zip(xy[:, :UPPER_BODY], visible[:, :UPPER_BODY], strict=True)):
-        u, v = np.rint(pixels[seen]).astype(int).clip(0, np.array(metres.shape[::-1]) - 1).T
-        if (readings := metres[v, u]).any():
-            depths[person] = np.median(readings[readings > 0]) + 0.1
+    for person, (pixels, seen) in enumerate(zip(xy[:, UPPER_JOINTS], visible[:, UPPER_JOINTS], strict=True)):
+        u, v = np.rint(pixels[seen]).astype(int).clip(0, np.array(frame.depth.shape[::-1]) - 1).T
+        if (readings := frame.depth[v, u]).any():
+            depths[person] = np.median(readings[readings > 0]) * frame.depth_scale + SURFACE_TO_JOINT
     return depths
 
 
-_worker_recipe = Recipe()
+def reframed_samples(samples: Sequence[Sample], window: Camera | None, seed: int) -> Iterator[Sample]:
+    """Without end, each zoomed, shifted and perhaps mirrored into a window: by default, of its own size."""
+    rng = np.random.default_rng(seed)
+    while True:
+        sample = samples[int(rng.integers(len(samples)))]
+        reframe = _Reframing(sample.frame.camera, window or sample.frame.camera, rng)
+        frame = replace(
+            sample.frame, depth=reframe.image(sample.frame.depth, cv2.BORDER_CONSTANT), camera=reframe.camera
+        )
+        xy = reframe.pixels(sample.people.xy)
+        visible = sample.people.visible & ((xy > -0.5) & (xy < np.subtract(reframe.size, 0.5))).all(axis=2)
+        unlabelled = (
+            None if sample.unlabelled is None else reframe.image(sample.unlabelled.view(np.uint8)) > 0
+        )
+        yield Sample(
+            frame,
+            reframe.sides(replace(sample.people, xy=xy, visible=visible, shown=visible)),
+            None,
+            unlabelled,
+        )
 
 
-def start_worker(recipe: Recipe) -> None:
-    """Keep the recipe, whose poses are large, in a worker process; and leave Ctrl-C to its parent."""
-    global _worker_recipe
-    _worker_recipe = recipe
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _render(rng: Generator, recipe: Recipe, window: Camera) -> _Rendered:
+    """With a margin round the window."""
+    scene, margin = compose(rng, recipe), round(2 * SHIFT * window.fx)
+    width, height = window.width + 2 * margin, window.height + 2 * margin
+    camera = Camera(width, height, window.fx, window.fy, (width - 1) / 2, (height - 1) / 2)
+    if rng.random() < WIDE_LENS_SHARE:
+        pan = rng.uniform(-WIDEST_PAN, WIDEST_PAN)
+        scene = replace(scene, viewpoint=replace(scene.viewpoint, pan=pan))
+        camera = replace(camera, cx=camera.cx - camera.fx * math.tan(pan))
+    xyz = scene.viewpoint.to_camera(np.reshape([actor.joints for actor in scene.actors], (-1, J, 3)))
+    xyz[..., 2] = xyz[..., 2].clip(min=0.3)
+    return _Rendered(render(scene, camera), camera, np.array([actor.id for actor in scene.actors], int), xyz)
 
 
-def work(seeds: range) -> Samples:
-    return generate_samples(seeds, _worker_recipe)
+class _Reframing:
+    """A random zoom, shift and mirroring, from a camera's pictures to a window's.
+
+    The window keeps its focal length, so the zoom makes people larger or smaller than they are.
+    """
+
+    def __init__(self, camera: Camera, window: Camera, rng: Generator) -> None:
+        self.mirrors, self.size = rng.random() < 0.5, (window.width, window.height)
+        scale = rng.uniform(*ZOOM) * np.array([window.fx / camera.fx, window.fy / camera.fy])
+        size = np.array([camera.width, camera.height])
+        spare = np.maximum((scale * size - self.size) / 2, SHIFT * window.fx)
+        self.scale = scale * (-1 if self.mirrors else 1, 1)
+        centre = (np.array(self.size) - 1) / 2 + rng.uniform(-spare, spare)
+        self.offset = centre - self.scale * (size - 1) / 2
+        cx, cy = self.pixels(np.array([camera.cx, camera.cy])).tolist()
+        self.camera = replace(window, cx=cx, cy=cy)
+
+    def pixels(self, xy: np.ndarray) -> np.ndarray:
+        return xy * self.scale + self.offset
+
+    def image(self, image: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+        transform = np.c_[np.diag(self.scale), self.offset]
+        return cv2.warpAffine(image, transform, self.size, None, cv2.INTER_NEAREST, border)
+
+    def sides(self, people: Truth) -> Truth:
+        return people.mirrored() if self.mirrors else people
+
+
+def _photograph(rendered: _Rendered, window: Camera, rng: Generator) -> Sample:
+    reframe, whole = _Reframing(rendered.camera, window, rng), rendered.rendering
+    rendering = Rendering(
+        reframe.image(whole.depth), reframe.image(whole.surface.view(np.float32)).view(np.int32)
+    )
+    frame = Frame(
+        sense(rendering, window.fx, random_sensor(rng, rendering), rng), reframe.camera, sequence=False
+    )
+    xy, z = reframe.pixels(rendered.camera.project(rendered.xyz)), rendered.xyz[..., 2]
+    _, shown, visible = sight(rendering, rendered.ids, xy, z)
+    mask = rendering.surface > 0
+    read = mask & (frame.depth > 0)
+    area = np.bincount(rendering.surface[read] >> 8, np.square(rendering.depth[read] / window.fx), 256)
+    people = Truth(xy, z, np.ones_like(shown), visible, shown, area[rendered.ids])
+    return Sample(frame, reframe.sides(people[np.any(shown, axis=1)]), mask)

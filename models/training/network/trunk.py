@@ -1,59 +1,76 @@
-"""The convolutional network that turns a depth image into maps."""
+"""The trunk's layers and its loss."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from clavicle.core.evidence.layout import CHANNELS, FEATURES
+from clavicle.core.detection.layout import ACROSS, CHANNELS, HEATMAPS, MASK
+from clavicle.core.skeleton import HEAD, LEFT_HIP, J
+from clavicle.models.training.network.trunk_targets import HEATMAP_CHANNELS
+from clavicle.models.training.network.unet import UNet, depth_features
+from clavicle.models.training.network.weights import Weights
+
+INPUTS = 4
+RARE = -4.0  # the logit at which heatmaps start
 
 
-def conv(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU())
+class Trunk(UNet):
+    def __init__(self, widths: Sequence[int]) -> None:
+        super().__init__(INPUTS, widths)
+        self.read = nn.Linear(widths[-1], CHANNELS)
+        self.read.bias.data[HEATMAP_CHANNELS] = RARE
 
-
-class Residual(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.body = nn.Sequential(conv(channels, channels), conv(channels, channels)[:2])
-        nn.init.zeros_(self.body[1][1].weight)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return F.relu(x + self.body(x))
-
-
-def depth_features(z: Tensor) -> Tensor:
-    """Metres (B, 1, H, W) to log depth, validity, and two slopes that do not depend on distance."""
-    valid = (z > 0).float()
-    log = torch.log(z.clamp(min=0.3))
-    next_log, next_valid = F.pad(log, (0, 1, 0, 1)), F.pad(valid, (0, 1, 0, 1))
-    across = torch.tanh((next_log[..., :-1, 1:] - log) * 50) * valid * next_valid[..., :-1, 1:]
-    down = torch.tanh((next_log[..., 1:, :-1] - log) * 50) * valid * next_valid[..., 1:, :-1]
-    return torch.cat([(log - 1) * valid * 2, valid, across, down], 1)
-
-
-class Trunk(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.down = nn.ModuleList(
-            [
-                nn.Sequential(conv(4, 16, 2), conv(16, 32, 2)),
-                nn.Sequential(conv(32, 64, 2), Residual(64)),
-                nn.Sequential(conv(64, 96, 2), Residual(96), Residual(96)),
-                nn.Sequential(conv(96, 128, 2), Residual(128)),
-            ]
-        )
-        self.narrow = nn.ModuleList([conv(128, 96, size=1), conv(96, 64, size=1), conv(64, 32, size=1)])
-        self.up = nn.ModuleList([conv(96, 96), conv(64, 64), conv(32, FEATURES)])
-        self.mix = nn.ModuleList([Residual(96), Residual(64), nn.Identity()])
-        self.read = nn.Linear(FEATURES, CHANNELS)
+    def features(self, z: Tensor) -> Tensor:
+        return self.levels(depth_features(z))[-1]
 
     def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
-        """Metres (B, 1, H, W) to features and maps, each (B, H / 4, W / 4, C)."""
-        x, skips = depth_features(z).contiguous(memory_format=torch.channels_last), []
-        for stage in self.down:
-            skips.append(x := stage(x))
-        for narrow, up, mix, skip in zip(self.narrow, self.up, self.mix, skips[-2::-1], strict=True):
-            x = mix(up(skip + F.interpolate(narrow(x), scale_factor=2.0)))
-        features = x.permute(0, 2, 3, 1)
+        """Metres (B, 1, H, W) to features and outputs, each (B, H / 4, W / 4, C)."""
+        features = self.features(z)
         return features, self.read(features)
+
+    def load(self, weights: Weights) -> None:
+        """One that proposes only from necks starts its other anchors from the head's and a hip's heatmaps."""
+        if len(weights["read.bias"]) < CHANNELS:
+            rows = [*range(len(weights["read.bias"])), HEATMAPS + HEAD, HEATMAPS + LEFT_HIP]
+            weights = weights | {name: weights[name][rows] for name in ("read.weight", "read.bias")}
+        self.load_state_dict(weights)
+
+    def loss(self, targets: Any) -> dict[str, Tensor]:
+        """`targets` is a batch of `TrunkTargets`, as tensors.
+
+        Each output is computed only where it is scored.
+        """
+        features = self.features(targets.depth)
+
+        def read(at: Tensor, channels: slice | list[int]) -> Tensor:
+            return F.linear(at, self.read.weight[channels], self.read.bias[channels]).float()
+
+        logits = read(features, HEATMAP_CHANNELS)
+        entropy = F.binary_cross_entropy_with_logits(
+            logits, targets.heatmaps, targets.heatmap_weights, reduction="none"
+        )
+        miss = (logits.sigmoid() - targets.heatmaps).abs() + 1e-9
+        at_cells = features.flatten(1, 2).gather(
+            1, targets.cells[..., None].expand(-1, -1, features.shape[3])
+        )
+        with torch.autocast(features.device.type, enabled=False):
+            offsets, visible = read(at_cells.float(), slice(ACROSS, MASK)).split(3 * J, 2)
+        (true_offsets, true_visible), (offset_weights, visible_weights) = (
+            each.split(3 * J, 2) for each in (targets.poses, targets.pose_weights)
+        )
+        total, mask = visible_weights.sum().clamp(min=1e-3), read(features, slice(MASK, MASK + 4))
+        return {
+            "heatmaps": (entropy * miss * miss.sqrt()).sum()
+            / targets.people.sum().clamp(min=1),  # a focal loss
+            "poses": 1.5 * ((offsets - true_offsets).abs() * offset_weights).sum() / total,
+            "visible": 0.5
+            * F.binary_cross_entropy_with_logits(visible, true_visible, visible_weights, reduction="sum")
+            / total,
+            "mask": 3
+            * F.binary_cross_entropy_with_logits(
+                mask, targets.mask, targets.mask_weight[:, None, None, None]
+            ),
+        }

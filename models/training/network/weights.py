@@ -1,12 +1,11 @@
 """Trainable weights as plain arrays."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 import torch
 
-Module = TypeVar("Module", bound=torch.nn.Module)
+Weights = dict[str, torch.Tensor]
 
 
 def to_arrays(module: torch.nn.Module) -> dict[str, np.ndarray]:
@@ -17,6 +16,5 @@ def to_arrays(module: torch.nn.Module) -> dict[str, np.ndarray]:
     }
 
 
-def with_weights(module: Module, arrays: Mapping[str, np.ndarray]) -> Module:
-    module.load_state_dict({name: torch.from_numpy(value) for name, value in arrays.items()})
-    return module
+def to_weights(arrays: Mapping[str, np.ndarray]) -> Weights:
+    return {name: torch.from_numpy(value) for name, value in arrays.items()}

@@ -46,8 +46,8 @@ def train_templates(
     appearance, rng = Appearance(tuple(dict.fromkeys(descriptors)), slab), np.random.default_rng(seed)
     order = rng.permutation(len(examples)).tolist()
     count = min(len(order) // HELD_OUT, MOST_HELD_OUT)
-    taught = Lazy(examples.__getitem__, order[count:])
-    arrays = learn_templates(taught, appearance, pairwise, clustering, seed, rounds).arrays()
+    training_set = Lazy(examples.__getitem__, order[count:])
+    arrays = learn_templates(training_set, appearance, pairwise, clustering, seed, rounds).arrays()
     held_out = tqdm(
         Lazy(examples.__getitem__, order[:count]), "readout", unit=" frames", disable=None, leave=False
     )

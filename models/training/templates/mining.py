@@ -62,7 +62,7 @@ def hard_negatives(example: Example, templates: Templates, roots: np.ndarray) ->
     """The windows round a frame's best false roots that may score inside the margin."""
     pyramid, boxes, peaks = Pyramid(example.frame, templates.appearance), example.labels.box, []
     for grid in pyramid.grids():
-        bounds = templates.promise(grid, templates.scores(grid, free_roots(pyramid, grid, roots, boxes)))
+        bounds = templates.upper_bounds(grid, templates.scores(grid, free_roots(pyramid, grid, roots, boxes)))
         for row, column in np.argwhere((bounds > -1) & (bounds == maximum_filter(bounds, 2 * APART - 1))):
             uv = pyramid.camera.project(grid.points(np.array([column, row])))
             peaks.append((bounds[row, column], uv, grid.distance))

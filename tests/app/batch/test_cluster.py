@@ -59,6 +59,7 @@ def cluster(monkeypatch):
         yield cluster
 
 
+@pytest.mark.slow
 def test_an_existing_cluster_and_a_file_that_kills_its_worker(
     command, cluster, recordings, tmp_path, monkeypatch
 ):

@@ -88,6 +88,7 @@ def test_record_never_harms_its_source_or_an_existing_file(ward, capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a Unix signal")
+@pytest.mark.slow
 def test_sigterm_finishes_a_live_recording(tmp_path):
     out = tmp_path / "live.oni"
     command = [sys.executable, "-m", "clavicle.app", "record", "openni2:Dummy", out]

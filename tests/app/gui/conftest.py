@@ -14,10 +14,12 @@ import pytest
 from clavicle.app.gui.display import check_libraries, start_qt
 from clavicle.app.settings import Settings
 from clavicle.core.camera import Camera
+from clavicle.core.confidence import Calibration
 from clavicle.core.errors import ClavicleError
+from clavicle.core.forest.maps import PartMaps
 from clavicle.core.frame import Frame
-from clavicle.core.people import PartMaps, Poses
-from clavicle.core.pipeline import Detector, Pipeline
+from clavicle.core.observations import Observations
+from clavicle.core.pipeline import Estimate, Pipeline, Steps
 from clavicle.core.skeleton import LEFT_ANKLE, NECK, RIGHT_WRIST
 from clavicle.devices import SourceInfo, open_writer
 
@@ -78,41 +80,42 @@ def qapp(display):
     return display.application
 
 
-class Walkers(Detector):
+def walkers(frame, _):
     """One person walks right at 2.5 m and one stands at 4 m. A third comes at 3 m from frame 10 on.
 
     Each frame's number is read from its first pixel. Right wrists are hidden, and left ankles unknown.
     """
 
-    def evidence(self, frame):
-        return int(frame.depth[0, 0]) - 1
-
-    def assemble(self, index):
-        places = [(-0.9 + 0.01 * index, 2.5), (0.2, 4.0), (1.0, 3.0)][: 2 + (index >= 10)]
-        xyz = np.array([[(x + across, 1.2 - height, z) for across, height in BODY] for x, z in places])
-        visible = np.ones(xyz.shape[:2], bool)
-        visible[:, [RIGHT_WRIST, LEFT_ANKLE]] = False
-        xyz[:, LEFT_ANKLE] = np.nan
-        return Poses(np.full(len(xyz), 0.9), xyz, np.full(visible.shape, 0.03), visible), None
+    index = int(frame.depth[0, 0]) - 1
+    places = [(-0.9 + 0.01 * index, 2.5), (0.2, 4.0), (1.0, 3.0)][: 2 + (index >= 10)]
+    xyz = np.array([[(x + across, 1.2 - height, z) for across, height in BODY] for x, z in places])
+    visible = np.ones(xyz.shape[:2], bool)
+    visible[:, [RIGHT_WRIST, LEFT_ANKLE]] = False
+    xyz[:, LEFT_ANKLE] = np.nan
+    return Observations.with_error(frame, np.full(len(xyz), 0.99), xyz, np.full(visible.shape, 0.03), visible)
 
 
-def torso_patches(frame, poses, mask):
-    """One sample of each person, below the neck, that is surely torso."""
-    xyz = poses.xyz[:, NECK] + (0, 0.25, 0)
-    count, uv = len(poses), frame.camera.project(xyz).round().astype(int)
-    return poses, PartMaps(np.arange(count), uv, np.full(count, 6), xyz, np.eye(8)[np.ones(count, int)])
+class WalkersPipeline(Pipeline):
+    def estimate(self, frame):
+        """With one sample of each person, below the neck, that is surely torso."""
+        people = walkers(frame, None)
+        xyz, count = people.xyz[:, NECK] + (0, 0.25, 0), len(people)
+        uv = frame.camera.project(xyz).round()
+        return Estimate(
+            people, PartMaps(np.arange(count), uv, np.full(count, 6), xyz, np.eye(8)[[1] * count])
+        )
 
 
 @pytest.fixture
 def pipeline(monkeypatch):
-    """Every pipeline that is loaded has the `Walkers`. Clear `gate` to make loading wait."""
+    """Every pipeline that is loaded finds the `walkers`. Clear `gate` to make loading wait."""
     control = SimpleNamespace(loads=0, gate=threading.Event())
     control.gate.set()
 
     def load(settings):
         control.gate.wait(10)
         control.loads += 1
-        return Pipeline(Walkers(), torso_patches, settings.smoothing, ROOM)
+        return WalkersPipeline(Steps(None, walkers, Calibration(0.25, 2.3)), settings.smoothing, ROOM)
 
     monkeypatch.setattr(Settings, "load_pipeline", load)
     monkeypatch.setattr("clavicle.core.plausibility.find_contradiction", lambda *_: None)

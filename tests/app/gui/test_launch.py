@@ -73,6 +73,7 @@ def test_the_plugins_of_opencv_python_are_put_aside(monkeypatch):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_closes_the_window_and_finishes_the_log(clavicle, tmp_path, number):
     process, log = clavicle("demo", "--loop", "--log", "out.jsonl"), tmp_path / "out.jsonl"
     deadline = time.monotonic() + 180

@@ -1,8 +1,10 @@
 from itertools import pairwise
 
+import pytest
 from PyQt5.QtCore import QPoint, Qt
 
 
+@pytest.mark.slow
 def test_it_plays_to_the_end_counts_heads_and_plays_again(start, recording):
     user = start(recording)
     user.wait(lambda: user.window.status.state.text().endswith("At the end"))

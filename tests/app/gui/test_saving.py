@@ -53,6 +53,7 @@ def test_a_stopped_log_is_whole_and_frees_the_timeline_and_the_limits(start, rec
 
 
 @pytest.mark.parametrize(("loop", "frames"), [(True, 40), (False, 30)])
+@pytest.mark.slow
 def test_log_loop_and_frames_from_the_command_line(start, recording, tmp_path, loop, frames):
     user = start(recording, log=str(tmp_path / "out.jsonl"), loop=loop, frames=40)
     user.wait(lambda: not user.window.isVisible())
@@ -86,6 +87,7 @@ def test_a_saved_picture_is_not_mirrored(start, recording, tmp_path):
 
 
 @pytest.mark.parametrize(("keys", "suffix"), [("Ctrl+L", ".jsonl"), ("Ctrl+R", ".oni"), ("Ctrl+S", ".png")])
+@pytest.mark.slow
 def test_a_file_is_replaced_only_after_a_yes(start, recording, tmp_path, keys, suffix):
     user, old = start(recording).go_to(25), tmp_path / f"old{suffix}"
     old.write_text("precious")

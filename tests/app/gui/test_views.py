@@ -9,7 +9,7 @@ from clavicle.app.gui.views.picture import PART_COLORS, PROBABILITY_COLORS
 from clavicle.app.gui.views.room import project
 from clavicle.app.log import read_log
 from clavicle.app.palette import id_color
-from clavicle.core.skeleton import LEFT_WRIST, NECK, PARTS, RIGHT_WRIST, UPPER_BODY
+from clavicle.core.skeleton import LEFT_WRIST, NECK, PARTS, RIGHT_WRIST, UPPER_JOINTS
 
 MAGENTA = (255, 0, 255)
 
@@ -81,7 +81,7 @@ def test_part_labels_and_one_probability_map(user):
 
 def test_a_hidden_joint_is_a_ring_and_a_seen_one_is_filled(user):
     picture = user.workspace.picture
-    pixels, joints = user.pixels(picture), picture.joints(picture.scene)[0, :UPPER_BODY].astype(int)
+    pixels, joints = user.pixels(picture), picture.joints(picture.scene)[0, UPPER_JOINTS].astype(int)
     seen, hidden = (pixels[joints[joint, 1], joints[joint, 0]] for joint in (LEFT_WRIST, RIGHT_WRIST))
     assert tuple(seen) == id_color(1)
     assert hidden.max() < 110

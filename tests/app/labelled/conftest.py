@@ -6,7 +6,8 @@ import pytest
 
 from clavicle.app.labelled import write_labelled
 from clavicle.app.loop import Result
-from clavicle.core.people import PartMaps, People
+from clavicle.core.forest.maps import PartMaps
+from clavicle.core.people import People
 from clavicle.devices import SourceInfo
 from clavicle.models.synthesis import Recipe, generate
 from clavicle.models.synthesis.scene import XTION
@@ -52,7 +53,7 @@ def write_log(stage):
                 found.visible,
             )
             frame = replace(stage.frame(index), sequence=sequence)
-            results.append(Result(frame, people, PartMaps.nobody(), None, {"all": 1.0}, 0.0))
+            results.append(Result(frame, people, PartMaps.empty(), None, {"all": 1.0}, 0.0))
         path.parent.mkdir(exist_ok=True)
         return stage.write_log(path, results, SourceInfo(path.stem, camera, sequence=sequence))
 

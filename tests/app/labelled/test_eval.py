@@ -61,6 +61,7 @@ def test_frames_are_found_by_file_name_whatever_the_ids(days, logs, figures):
     assert figures(path, logs / "monday.jsonl")["pck"] == 100
 
 
+@pytest.mark.slow
 def test_the_plot_is_drawn_and_not_replaced_unasked(days, logs, command, tmp_path):
     words = "eval", days, logs, "--plot", tmp_path / "curve.png"
     assert command(*words).status == 0

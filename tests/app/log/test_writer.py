@@ -90,6 +90,7 @@ sys.exit(main(["demo", "--no-gui", "--loop", "--log", sys.argv[1]]))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+@pytest.mark.slow
 def test_a_full_disk_keeps_every_whole_line(log_lines, tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", FILL_THE_DISK, tmp_path / "out.jsonl"], capture_output=True, text=True

@@ -36,8 +36,8 @@ def angle(a, b):
 def test_a_sound_pose_is_left_alone(body, pca, models):
     joints, lengths = body.copy(), models[1]["lengths"]
     c.project(joints, SURE, 1.0, *pca)
-    c.mend_lengths(joints, SURE, 1.0, lengths)
-    c.mend_angles(joints)
+    c.correct_lengths(joints, SURE, 1.0, lengths)
+    c.correct_angles(joints)
     np.testing.assert_allclose(joints, body, atol=0.003)
 
 
@@ -61,10 +61,10 @@ def test_projection_matches_numpy_and_pulls_a_stray_joint_back(body, pca):
     expected = (mean + amounts @ components).reshape(-1, 3) @ np.array(c.body_axes(joints)) + joints[s.NECK]
     anyhow = joints.copy()
     c.project(anyhow, np.full(14, 1e3), 1.0, *pca)
-    np.testing.assert_allclose(anyhow[: s.UPPER_BODY], expected, atol=1e-6)
+    np.testing.assert_allclose(anyhow[s.UPPER_JOINTS], expected, atol=1e-6)
 
     c.project(joints, doubting(s.LEFT_ELBOW), 1.0, *pca)
-    errors = np.linalg.norm(joints - body, axis=1)[: s.UPPER_BODY]
+    errors = np.linalg.norm(joints - body, axis=1)[s.UPPER_JOINTS]
     assert errors[s.LEFT_ELBOW] < 0.55
     assert np.delete(errors, s.LEFT_ELBOW).max() < 0.02
 
@@ -72,7 +72,7 @@ def test_projection_matches_numpy_and_pulls_a_stray_joint_back(body, pca):
 def test_a_long_forearm_gives_way_at_its_doubtful_end(body, models):
     joints = body.copy()
     joints[s.RIGHT_WRIST] += 1.5 * (body[s.RIGHT_WRIST] - body[s.RIGHT_ELBOW])
-    c.mend_lengths(joints, doubting(s.RIGHT_WRIST), 1.0, models[1]["lengths"])
+    c.correct_lengths(joints, doubting(s.RIGHT_WRIST), 1.0, models[1]["lengths"])
     np.testing.assert_allclose(joints, body, atol=0.06)
 
 
@@ -82,7 +82,7 @@ def test_impossible_angles_are_opened_without_changing_a_length(body, side):
     folded = body.copy()
     folded[wrist] = body[shoulder] + (0, 0.03, -0.02)
     length = np.linalg.norm(folded[wrist] - folded[elbow])
-    c.mend_angles(folded)
+    c.correct_angles(folded)
     assert angle(folded[shoulder] - folded[elbow], folded[wrist] - folded[elbow]) == pytest.approx(
         c.TIGHTEST_ELBOW
     )
@@ -90,5 +90,5 @@ def test_impossible_angles_are_opened_without_changing_a_length(body, side):
 
     across_the_back = np.array([2 * side - 1, 0, 1])
     body[elbow] = body[shoulder] + 0.18 * across_the_back + (0, 0.05, 0)
-    c.mend_angles(body)
+    c.correct_angles(body)
     assert angle(body[elbow] - body[shoulder], across_the_back) == pytest.approx(c.OUT_OF_REACH)

@@ -1,7 +1,6 @@
 import numpy as np
 
-from clavicle.core.arms.modes import THICKNESS, WINDOW, find_modes
-from clavicle.core.skeleton import HEAD
+from clavicle.core.arms.modes import HEAD, THICKNESS, WINDOW, find_modes
 
 
 def test_mean_shift_finds_the_nearby_peak_of_equation_1():
@@ -15,11 +14,9 @@ def test_mean_shift_finds_the_nearby_peak_of_equation_1():
     joints = np.tile(centre + 0.07, (14, 1))
     modes = find_modes(points.astype(np.float32), maps, joints)
 
-    weights = maps[:, HEAD] * (1 - ((inside - modes[HEAD, :3]) ** 2).sum(axis=1) / WINDOW[HEAD] ** 2).clip(
-        min=0
-    )
-    np.testing.assert_allclose(modes[HEAD, :3], np.average(inside, axis=0, weights=weights), atol=1e-3)
-    np.testing.assert_allclose(modes[HEAD, :3], centre, atol=0.01)
-    np.testing.assert_allclose(modes[HEAD, 3], weights.sum(), rtol=0.01)
-    np.testing.assert_allclose(modes[HEAD, 4:], modes[HEAD, :3] - joints[HEAD])
-    assert not modes[1:, 3:].any()  # the other maps are empty
+    mode = joints[0] + modes.shift[HEAD]
+    weights = maps[:, HEAD] * (1 - ((inside - mode) ** 2).sum(axis=1) / WINDOW[HEAD] ** 2).clip(min=0)
+    np.testing.assert_allclose(mode, np.average(inside, axis=0, weights=weights), atol=1e-3)
+    np.testing.assert_allclose(mode, centre, atol=0.01)
+    np.testing.assert_allclose(modes.response[HEAD], weights.sum(), rtol=0.01)
+    assert not (modes.shift[1:].any() or modes.response[1:].any())  # the other maps are empty

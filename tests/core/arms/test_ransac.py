@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from clavicle.core.arms import ransac as r
-from clavicle.core.arms.coverage import cover, solve
+from clavicle.core.arms.coverage import cover
 
-SPREAD = np.array([0.03, 0.1, 0.1])
+ERROR = np.array([0.03, 0.1, 0.1])
 
 
 def lengths(arm):
@@ -17,10 +17,10 @@ def left_arm(arm):
 
 
 def run(pixels, prior, length=0.235, complementary=r.COMPLEMENTARY):
-    witnesses = np.zeros((1, 2, 5, r.WITNESSES), np.float32)
+    scored = np.zeros((1, 2, 5, r.SCORED_PIXELS), np.float32)
     hypotheses = np.empty((1, r.HYPOTHESES, 3, 3), np.float32)
-    r.propose(*pixels, 0, prior, length, complementary, witnesses[0], hypotheses[0])
-    return hypotheses[0], r.score_all(witnesses, hypotheses)[0]
+    r.propose(*pixels, 0, prior, length, complementary, scored[0], hypotheses[0])
+    return hypotheses[0], r.score_all(scored, hypotheses)[0]
 
 
 def equation_3(points, maps, arm, complementary):
@@ -63,13 +63,13 @@ def test_hypotheses_are_step_2s_arm_and_then_forearm_pixels(arm, paint):
 def test_the_winner_mends_a_gross_error(arm, paint):
     prior = arm + np.array([[0, 0, 0], [0.05, 0, 0.1], [0.2, 0.25, 0.1]])
     hypotheses, scores = run(paint(*left_arm(arm)), prior)
-    winner = hypotheses[r.choose(scores, hypotheses, SPREAD, lengths(arm)[0])]
+    winner = hypotheses[r.choose(scores, hypotheses, ERROR, lengths(arm)[0])]
     assert np.linalg.norm(winner - arm, axis=1).max() < 0.04
 
 
 def test_without_pixels_step_2s_arm_stands(arm, paint):
     hypotheses, scores = run(paint(), arm)
-    assert r.choose(scores, hypotheses, SPREAD, 0.26) == 0
+    assert r.choose(scores, hypotheses, ERROR, 0.26) == 0
 
 
 def test_the_complementary_term_carries_a_forearm_across_the_other(arm, paint):
@@ -92,20 +92,12 @@ def test_the_complementary_term_carries_a_forearm_across_the_other(arm, paint):
 def test_coverage_draws_an_arm_on_to_its_pixels(arm, paint):
     prior = arm + np.array([[0, 0, 0], [0.03, 0.02, 0.04], [0, 0.04, -0.04]])
     fitted = prior.copy()
-    cover(*paint(*left_arm(arm)), 0, fitted, prior, SPREAD, lengths(arm))
+    cover(*paint(*left_arm(arm)), 0, fitted, prior, ERROR, lengths(arm))
     assert np.linalg.norm(fitted - arm, axis=1).max() < 0.01
 
 
 def test_coverage_ignores_the_other_arms_pixels(arm, paint):
     prior = arm + 0.03
     fitted = prior.copy()
-    cover(*paint(*left_arm(arm)), 1, fitted, prior, SPREAD, lengths(arm))
+    cover(*paint(*left_arm(arm)), 1, fitted, prior, ERROR, lengths(arm))
     np.testing.assert_allclose(fitted, prior, atol=1e-6)
-
-
-def test_solve_matches_numpy():
-    rng = np.random.default_rng(0)
-    root, right = rng.normal(size=(9, 12)), rng.normal(size=9)
-    system = np.c_[root @ root.T, right]
-    solve(system)
-    np.testing.assert_allclose(system[:, 9], np.linalg.solve(root @ root.T, right))

@@ -9,7 +9,6 @@ from clavicle.core.camera import Camera
 from clavicle.core.floor import FloorFinder, room_from_floor
 from clavicle.core.floor.planes import beneath, sample, support
 from clavicle.core.frame import Frame
-from clavicle.core.people import Poses
 from clavicle.devices import open_source
 from clavicle.models.synthesis import Recipe, generate, photograph
 from clavicle.models.synthesis.figures import dress
@@ -35,7 +34,7 @@ def shot(height, pitch, props=(ROOM,), person=None, roll=0.0, camera=QVGA, index
 
 
 def true_poses(labels):
-    return Poses(np.ones(len(labels)), labels.xyz, np.zeros(labels.visible.shape), labels.visible)
+    return labels.xyz
 
 
 def assert_close(room, truth):
@@ -86,7 +85,7 @@ def test_there_is_no_floor_where_none_is_in_view(view):
 @pytest.mark.parametrize("value", [0, 1, 65535])
 def test_a_blank_frame_has_no_floor(size, value):
     frame = Frame(np.full(size[::-1], value, np.uint16), XTION.resized(*size))
-    assert FloorFinder()(frame, Poses.nobody()) is None
+    assert FloorFinder()(frame) is None
 
 
 def test_in_cluttered_rooms_the_floor_is_mostly_found_and_then_right():
@@ -108,7 +107,7 @@ def test_it_holds_while_covered_and_follows_the_camera():
     for index in range(1, 40):
         frame, poses, _ = shot(2, 25, cover if 10 < index < 30 else [ROOM], (index / 20 - 1, 3), index=index)
         assert finder(frame, poses) is first
-    assert finder(replace(frame, depth=np.zeros_like(frame.depth)), Poses.nobody()) is first
+    assert finder(replace(frame, depth=np.zeros_like(frame.depth))) is first
     for index in range(40, 50):
         frame, poses, truth = shot(2, 28, index=index)
         moved = finder(frame, poses)
@@ -127,7 +126,7 @@ def test_nothing_passes_to_a_still():
 def test_a_real_fixed_camera_has_one_floor_throughout(data):
     finder = FloorFinder()
     with open_source(data / "evaluation/sets/tracks-crowd") as source:
-        rooms = [finder(frame, Poses.nobody()) for frame in source]
+        rooms = [finder(frame) for frame in source]
     assert 2.2 < rooms[0][2, 3] < 2.5
     assert all(room is rooms[0] for room in rooms)
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from clavicle.core.forest.ownership import BACKGROUND, CELLS, CONTEXT, sample_people
 from clavicle.core.forest.trees import COLUMN, LEFT, MAPS, UPPER_ENOUGH, Forest
+from clavicle.core.segmentation.samples import BACKGROUND, CELLS, CONTEXT, sample_people
 from clavicle.core.skeleton import LOWER_BODY
 from clavicle.models.store import ModelFolder
 from clavicle.models.training.forest import true_parts
@@ -34,11 +34,9 @@ def walk(trees, samples, i):
 
 @pytest.mark.parametrize("two_stage", [True, False])
 def test_maps_match_a_plain_walk(arrays, crowd, two_stage):
-    example, poses, mask, _ = crowd
-    forest, samples = Forest.from_arrays(arrays, two_stage), sample_people(example.frame, poses, mask)
-    samples = replace(
-        samples, **{n: getattr(samples, n)[::7].copy() for n in ("place", "context", "pixel", "xyz")}
-    )
+    _, poses, mask, _ = crowd
+    forest, samples = Forest.from_arrays(arrays, two_stage), sample_people(poses, mask)
+    samples = samples._make([samples.patches, *(column[::7].copy() for column in samples[1:])])
     expected = np.array(
         [walk(forest.first, samples, i) * walk(forest.second, samples, i) for i in range(len(samples.xyz))]
     )
@@ -53,7 +51,7 @@ def test_maps_match_a_plain_walk(arrays, crowd, two_stage):
 @pytest.mark.parametrize("two_stage", [True, False])
 def test_the_shipped_forests_label_a_crowd(arrays, crowd, two_stage):
     example, poses, mask, ids = crowd
-    samples = sample_people(example.frame, poses, mask)
+    samples = sample_people(poses, mask)
     rows, probability = Forest.from_arrays(arrays, two_stage).probabilities(samples)
     truth = true_parts(example, samples, ids)
     right = (probability.argmax(axis=1) == truth[rows]) & (probability.sum(axis=1) >= UPPER_ENOUGH)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from clavicle.core.frame import Frame
-from clavicle.core.skeleton import UPPER_BODY
+from clavicle.core.skeleton import LEG_JOINTS, UPPER_JOINTS
 from clavicle.core.templates import TemplateDetector
 from clavicle.models.store import ModelFolder
 from clavicle.models.synthesis import Recipe, generate
@@ -22,13 +22,14 @@ def test_it_places_most_joints_of_people_who_stand_alone(detector, size):
     examples = (generate(2_000_000 + seed, recipe) for seed in range(14))
     right = []
     for example in (example for example in examples if (~example.labels.difficult).any()):
-        poses, _ = detector(example.frame)
-        assert np.isnan(poses.xyz[:, UPPER_BODY:]).all()
-        gaps = np.linalg.norm(poses.xyz - example.labels.xyz, axis=2)[:, :UPPER_BODY]
+        poses = detector.assemble(example.frame, detector.detect(example.frame))
+        assert np.isnan(poses.xyz[:, LEG_JOINTS]).all()
+        gaps = np.linalg.norm(poses.xyz - example.labels.xyz, axis=2)[:, UPPER_JOINTS]
         right.append((gaps < 0.2).mean(axis=1).max(initial=0))
     assert np.mean(right) > 0.55
 
 
 @pytest.mark.parametrize("millimetres", [0, 1, 2000, 65535])
 def test_a_blank_frame_holds_no_one(detector, millimetres):
-    assert len(detector(Frame(np.full((480, 640), millimetres, np.uint16), XTION))[0]) == 0
+    frame = Frame(np.full((480, 640), millimetres, np.uint16), XTION)
+    assert len(detector.assemble(frame, detector.detect(frame))) == 0

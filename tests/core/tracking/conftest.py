@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from clavicle.core.people import Poses
+from clavicle.core.observations import Observations
 from clavicle.models.synthesis import Recipe
 from clavicle.models.synthesis.motion_films import film
 from clavicle.models.synthesis.scene import XTION
@@ -20,7 +20,13 @@ def _observe(name, seed, fps=30, noise=0.015):
         labels = labels[rng.permutation(len(labels))]
         scale = np.where(labels.visible, noise, 3 * noise)
         xyz = labels.xyz + rng.normal(size=labels.xyz.shape) * scale[..., None]
-        frames.append((example.frame, Poses(np.ones(len(xyz)), xyz, 1.6 * scale, labels.visible), labels))
+        frames.append(
+            (
+                example.frame,
+                Observations.with_error(example.frame, np.ones(len(xyz)), xyz, 1.6 * scale, labels.visible),
+                labels,
+            )
+        )
     return frames
 
 

@@ -114,6 +114,7 @@ def test_a_slow_consumer_gets_the_newest_frame_and_a_count_of_the_rest(scripted,
 @pytest.mark.parametrize(
     ("fate", "cause"), [("crash", "crashed"), ("hang", "sent nothing"), ("error", "stopped answering")]
 )
+@pytest.mark.slow
 def test_a_lost_camera_is_reported_once_and_reopened(scripted, tmp_path, fate, cause):
     with scripted(fate, "unplugged", "fine", backlog=999) as source:
         events = source.events()

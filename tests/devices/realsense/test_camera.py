@@ -11,6 +11,7 @@ from clavicle.devices.live.driver import Mode
 rs = pytest.importorskip("pyrealsense2")
 
 
+@pytest.mark.slow
 def test_a_bag_as_a_device_streams_stalls_and_is_reopened(data, events_of, monkeypatch):
     monkeypatch.setattr(camera, "STALL", 1.0)
     path = data / "devices" / "recordings" / "realsense_d435.bag"

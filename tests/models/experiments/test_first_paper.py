@@ -4,15 +4,15 @@ import pytest
 from clavicle.core.errors import ClavicleError
 from clavicle.core.templates.grid import Pyramid
 from clavicle.models.experiments import detection_table, pose_tables
+from clavicle.models.experiments.cache import Cache, resamples
 from clavicle.models.experiments.scenes import appearance_of, narrowed, trial_scenes
-from clavicle.models.experiments.workbook import Workbook, resamples
 
 
-def test_a_workbook_makes_each_thing_once_and_refuses_other_settings(tmp_path):
-    assert Workbook(tmp_path, size=1).kept("a", lambda: {"x": np.ones(1)})["x"] == 1
-    assert Workbook(tmp_path, size=1).kept("a", lambda: {"x": np.zeros(1)})["x"] == 1
+def test_a_cache_makes_each_thing_once_and_refuses_other_settings(tmp_path):
+    assert Cache(tmp_path, size=1).kept("a", lambda: {"x": np.ones(1)})["x"] == 1
+    assert Cache(tmp_path, size=1).kept("a", lambda: {"x": np.zeros(1)})["x"] == 1
     with pytest.raises(ClavicleError, match="other settings"):
-        Workbook(tmp_path, size=2)
+        Cache(tmp_path, size=2)
 
 
 def test_resampling_gives_a_means_standard_error():
@@ -36,6 +36,7 @@ def test_the_pose_tables_resume_to_the_same_text(tmp_path):
     assert pose_tables.run(tmp_path, scenes=4, test_scenes=2, sweeps=1) == text
 
 
+@pytest.mark.slow
 def test_the_detection_table_has_every_cell_and_its_curves(tmp_path, monkeypatch):
     monkeypatch.setattr(detection_table, "MINED_FRAMES", 1)
     monkeypatch.setattr(detection_table, "MOST_FOUND", 2)

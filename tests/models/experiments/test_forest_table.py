@@ -8,6 +8,7 @@ from clavicle.models.experiments import forest_table
 from clavicle.models.experiments.forest_table import Experiment, tabulate
 
 
+@pytest.mark.slow
 def test_a_stopped_run_goes_on_to_the_same_table(tmp_path, monkeypatch):
     experiment = Experiment(tmp_path, images=90, test_images=6, mocap=None)
     table = experiment.run()

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from clavicle.core.errors import ClavicleError
-from clavicle.core.forest.ownership import CELLS, CONTEXT, SIDE, Samples, sample_people
 from clavicle.core.forest.trees import COLUMN, MAPS, Forest
+from clavicle.core.segmentation.samples import CELLS, CONTEXT, SIDE, Samples, sample_people
 from clavicle.core.skeleton import LOWER_BODY
 from clavicle.models.synthesis import Recipe, generate
 from clavicle.models.synthesis.scene import XTION
 from clavicle.models.training.forest import train_forest, true_parts
 from clavicle.models.training.forest_growth import Growth, Pixels, grow_tree, join
-from clavicle.models.training.forest_guesses import guess
+from clavicle.models.training.noisy_truth import noisy_truth
 
 SMALL = Recipe(camera=XTION.resized(320, 240), still_life=0)
 
@@ -60,8 +60,8 @@ def test_training_is_repeatable_and_labels_new_people():
     right, upper = 0, 0
     for seed in range(1_000_000, 1_000_005):
         example = generate(seed, SMALL)
-        poses, mask, rows = guess(example, False, np.random.default_rng(0))
-        samples = sample_people(example.frame, poses, mask)
+        poses, mask, rows = noisy_truth(example, False, np.random.default_rng(0))
+        samples = sample_people(poses, mask)
         truth = true_parts(example, samples, example.labels.ids[rows])
         passed, probability = Forest.from_arrays(arrays).probabilities(samples)
         assert probability.shape[1] == MAPS

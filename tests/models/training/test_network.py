@@ -1,111 +1,116 @@
 from dataclasses import replace
+from itertools import islice, repeat
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
+from torch.utils.data import default_collate  # noqa: E402
+
 from clavicle.core.camera import Camera  # noqa: E402
-from clavicle.core.evidence.layout import pad, shrink  # noqa: E402
-from clavicle.core.evidence.network import Sketcher, open_session  # noqa: E402
-from clavicle.core.people import J  # noqa: E402
+from clavicle.core.skeleton import LEG_JOINTS, SHOULDERS, J  # noqa: E402
+from clavicle.models.loading import load_detector  # noqa: E402
 from clavicle.models.store import ModelFolder  # noqa: E402
 from clavicle.models.synthesis import Recipe, generate  # noqa: E402
 from clavicle.models.training.network import loop  # noqa: E402
-from clavicle.models.training.network.augment import augment  # noqa: E402
-from clavicle.models.training.network.judge import Judge  # noqa: E402
-from clavicle.models.training.network.lessons import draw_lessons  # noqa: E402
-from clavicle.models.training.network.loss import judge_loss, trunk_loss  # noqa: E402
-from clavicle.models.training.network.samples import generate_samples, labelled_samples  # noqa: E402
-from clavicle.models.training.network.trunk import Trunk  # noqa: E402
-from clavicle.models.training.network.weights import with_weights  # noqa: E402
+from clavicle.models.training.network.batches import Batches  # noqa: E402
+from clavicle.models.training.network.parts import starting_network  # noqa: E402
+from clavicle.models.training.network.proposal_targets import judge_targets  # noqa: E402
+from clavicle.models.training.network.samples import generated_samples, labelled_samples, reframed_samples  # noqa: E402
+from clavicle.models.training.network.trunk_targets import trunk_targets  # noqa: E402
 
-CROWD = Recipe(people=4, theatre=0, overhead=0, still_life=0)
-SHIPPED = ModelFolder()
+CROWD = Recipe(people=4, theatre=0, overhead=0, still_life=0, posture="standing")
+WINDOW = Camera(224, 160, 176, 176, 111.5, 79.5)
 
 
-@pytest.fixture(scope="module")
-def trunk():
-    return with_weights(Trunk(), SHIPPED.arrays("trunk")).eval().requires_grad_(False)
+def shipped(part):
+    return starting_network(part, ModelFolder())[0].eval().requires_grad_(False)
 
 
 @pytest.fixture(scope="module")
-def judge():
-    return with_weights(Judge(), SHIPPED.arrays("judge")).requires_grad_(False)
+def detector():
+    return load_detector(ModelFolder())
 
 
-def test_the_shipped_graphs_match_the_shipped_weights(trunk, judge):
-    z = pad(shrink(generate(3_000_001, CROWD).frame)[0])
-    found = Sketcher(SHIPPED.read("trunk.onnx"))(z)
-    exact = trunk(torch.from_numpy(z[None, None]))[1][0, ..., : J + 1].sigmoid().numpy()
-    assert exact.max() > 0.8
-    assert np.abs(1 / (1 + np.exp(-found.maps[..., : J + 1])) - exact)[exact > 0.2].mean() < 0.03
+def test_the_shipped_graphs_match_the_shipped_weights(detector):
+    found = detector.proposer(generate(3_000_001, CROWD).frame)
+    exact = shipped("trunk")(torch.from_numpy(found.trunk.depth[None, None]))[1][0, ..., :J].sigmoid().numpy()
+    assert exact.max() > 0.7
+    assert np.abs(expit(found.trunk.outputs[..., :J]) - exact)[exact > 0.2].mean() < 0.03
 
-    inputs = {"tokens": found.tokens, "context": found.context}
-    outputs = open_session(SHIPPED.read("judge.onnx")).run(None, inputs)
-    for output, expected in zip(outputs, judge(*map(torch.from_numpy, inputs.values())), strict=True):
-        assert output == pytest.approx(expected.numpy(), abs=0.03)
-
-
-def test_joints_stay_on_their_people_through_augmentation():
-    torch.manual_seed(0)
-    _, mask, joints = augment(*map(torch.from_numpy, generate_samples(range(16), CROWD)))
-    image, person, joint = np.nonzero(joints[..., 3].numpy() == 1)
-    u, v = joints[image, person, joint, :2].round().long().T
-    assert len(u) > 200
-    assert mask[image, 0, v, u].mean() > 0.95
+    judge = shipped("judge")
+    expected = judge(*(torch.from_numpy(found.tensors[name]) for name in judge.inputs))
+    for output, exact in zip(detector.judge(**found.tensors), expected, strict=True):
+        assert output == pytest.approx(exact.numpy(), abs=0.05)
 
 
-def test_a_wide_frame_labelled_without_depth_or_legs_still_teaches(trunk, judge):
-    wide = replace(CROWD, camera=Camera(848, 480, 424, 424, 423, 239))
-    examples = [generate(seed, wide) for seed in range(4)]
+def test_joints_stay_on_their_people_and_sides_through_reframing():
+    on_people, lefts = [], []
+    for sample in generated_samples(replace(CROWD, turn=0.3), [WINDOW], 2, 16, 0):
+        people = sample.people
+        u, v = people.xy[people.visible].round().astype(int).T
+        on_people.extend(sample.mask[v, u])
+        lefts.extend(np.diff(people.xy[:, SHOULDERS, 0]).ravel() < 0)
+    assert len(on_people) > 300 and np.mean(on_people) > 0.95 and np.mean(lefts) > 0.85
+
+
+def test_a_wide_frame_labelled_without_depth_or_legs_still_teaches(detector):
+    examples = [
+        generate(seed, replace(CROWD, camera=Camera(848, 480, 424, 424, 423, 239))) for seed in range(4)
+    ]
     for example in examples:
-        example.labels.xyz[:], example.labels.xy[:, 10:] = np.nan, np.nan
-    samples = labelled_samples(examples, np.random.default_rng(0))
+        example.labels.xyz[:], example.labels.xy[:, LEG_JOINTS] = np.nan, np.nan
+        example.labels.visible[:, LEG_JOINTS] = False
+    samples = labelled_samples(examples)
+    terms = shipped("trunk").loss(
+        default_collate([*map(trunk_targets, islice(reframed_samples(samples, WINDOW, 0), 8))])
+    )
+    assert terms["mask"] == 0 and 0 < terms["poses"] < 2
 
-    torch.manual_seed(0)
-    depth, joints, generated = map(torch.from_numpy, samples)
-    z, mask, joints = augment(depth, joints, generated)
-    terms = trunk_loss(trunk(z)[1], mask, joints, generated)
-    assert terms["mask"] == 0
-    assert 0 < terms["poses"] < 1.5
-
-    lessons = draw_lessons(Sketcher(SHIPPED.read("trunk.onnx")), samples, 0)
-    tokens, context, *truth = (torch.from_numpy(column).float() for column in lessons)
-    assert not lessons.known[:, :, 2].any()
-    assert judge_loss(judge(tokens, context), *truth)["joints"] < -3
+    targets = default_collate(
+        [each for sample in samples for each in judge_targets(detector.proposer, sample, None)]
+    )
+    assert not targets.exact.any() and shipped("judge").loss(targets)["joints"] < -3
 
 
-def test_someone_with_only_a_box_is_not_taught_as_no_one(trunk):
+def test_someone_with_only_a_box_is_not_taught_as_no_one(detector):
     example = generate(3_000_001, CROWD)
     example.labels.xy[:], example.labels.visible[:] = np.nan, False
-    sketcher, penalties, sketches = Sketcher(SHIPPED.read("trunk.onnx")), [], []
+    penalties, mistakes = [], []
     for labels in example.labels, example.labels[[]]:
-        samples = labelled_samples([replace(example, labels=labels)], np.random.default_rng(0))
-        sketches.append(len(draw_lessons(sketcher, samples, 0).tokens))
-        depth, joints, generated = map(torch.from_numpy, samples)
-        z, mask, joints = augment(depth, joints, generated)
-        penalties.append(trunk_loss(trunk(z)[1], mask, joints, generated)["necks"])
-    assert penalties[0] < 0.1 * penalties[1]
-    assert sketches[0] <= sketches[1] - 2
+        sample = next(reframed_samples(labelled_samples([replace(example, labels=labels)]), WINDOW, 0))
+        mistakes.append(len(judge_targets(detector.proposer, sample, None)))
+        penalties.append(shipped("trunk").loss(default_collate([trunk_targets(sample)]))["heatmaps"])
+    assert penalties[0] < 0.3 * penalties[1] and mistakes[0] <= mistakes[1] - 2
+
+
+def test_each_source_has_its_share_of_a_batch_even_once_it_has_ended():
+    sources = [lambda seed: iter([1, 2]), lambda seed: repeat(-1)]
+    *_, batch = islice(Batches(sources, lambda: lambda sample, _: [sample], 8, 2, 100), 5)
+    assert set(batch[:4].tolist()) <= {1, 2} and batch[4:].tolist() == [-1] * 4
 
 
 def test_an_interrupted_run_goes_on_from_its_checkpoint(tmp_path, monkeypatch, training_clock):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 1e-9)
-    schedule, checkpoint, seen = loop.Schedule(0.05, 0.05), tmp_path / "line.checkpoint", []
+    seen, starts = [], []
 
-    def fit(line, interrupt_at=None):
-        def loss():
-            seen.append(line.bias.item())
+    class Line(torch.nn.Linear):
+        def loss(self, interrupt_at):
+            seen.append((self.weight.item(), self.bias.item()))
             if len(seen) == interrupt_at:
                 raise KeyboardInterrupt
-            return {"miss": (line(torch.ones(1)) - 5).square().sum()}
+            return {"miss": (self(torch.ones(1)) - 5).square().sum()}
 
-        return loop.fit(line, loss, schedule, checkpoint)
+    def fit(interrupt_at):
+        def batches(steps):
+            starts.append(steps)
+            return repeat(interrupt_at)
+
+        return loop.fit(Line(1, 1), batches, loop.Schedule(0.05, 0.05), tmp_path / "line.checkpoint")
 
     with pytest.raises(KeyboardInterrupt):
-        fit(torch.nn.Linear(1, 1), interrupt_at=10)
-    assert loop.steps_taken(checkpoint) == 9
-    steps = fit(torch.nn.Linear(1, 1))
-    assert seen[10] == seen[9] != seen[0]
-    assert steps == len(seen) - 1
+        fit(10)
+    assert fit(None) == len(seen) - 1 and starts == [0, 9]
+    assert seen[10] == seen[9] and all(np.greater(seen[-1], seen[0]))

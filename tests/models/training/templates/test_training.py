@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from clavicle.core.errors import ClavicleError
-from clavicle.core.skeleton import NECK, UPPER_BODY
+from clavicle.core.skeleton import LEG_JOINTS, NECK, UPPER_JOINTS
 from clavicle.core.structures import KINDS, weight_limits
 from clavicle.core.templates import TemplateDetector
 from clavicle.core.templates.boxes import BoxDetector
@@ -14,7 +14,7 @@ from clavicle.models.evaluation.detections import overlaps
 from clavicle.models.synthesis import Recipe, generate
 from clavicle.models.synthesis.scene import XTION
 from clavicle.models.training.templates import train_templates
-from clavicle.models.training.templates.calibration import least_chance
+from clavicle.models.training.templates.calibration import least_score
 from clavicle.models.training.templates.dpm import train_dpm
 from clavicle.models.training.templates.learner import sweep
 from clavicle.models.training.templates.mixtures import assign_types, first_pose_model
@@ -87,15 +87,16 @@ def test_a_push_raises_a_pose_by_the_score_that_inference_gives_it(people):
     assert total == pytest.approx(match.score, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_labels_in_2d_with_gaps_train_a_detector_that_finds_new_people(examples):
     taught = [without(example, "xyz") for example in examples[8:]]
     for example in taught[::3]:
         example.labels.xy[:, 8] = np.nan
-    detector = TemplateDetector(train_templates(taught, ["dhog"], "2d", rounds=2) | {"least_chance": 0})
+    detector = TemplateDetector(train_templates(taught, ["dhog"], "2d", rounds=2) | {"least_score": 0})
     gaps = []
     for example in examples[:8]:
-        poses, _ = detector(example.frame)
-        assert np.isfinite(poses.xyz[:, :UPPER_BODY]).all() and np.isnan(poses.xyz[:, UPPER_BODY:]).all()
+        poses = detector.assemble(example.frame, detector.detect(example.frame))
+        assert np.isfinite(poses.xyz[:, UPPER_JOINTS]).all() and np.isnan(poses.xyz[:, LEG_JOINTS]).all()
         gaps.append(np.linalg.norm(poses.xyz[:1, NECK] - example.labels.xyz[0, NECK], axis=1).min(initial=9))
     assert np.median(gaps) < 0.2
 
@@ -118,6 +119,6 @@ def test_too_few_people_get_a_message(examples, count):
 
 def test_the_cut_is_the_lowest_that_keeps_nine_in_ten_right():
     chance = np.linspace(1, 0.5, 501)
-    assert least_chance(chance, np.arange(501) < 181) == pytest.approx(chance[200])
-    assert least_chance(chance - 0.4, np.ones(501, bool)) == 0.5
-    assert least_chance(np.zeros(0), np.zeros(0, bool)) == 0.5
+    assert least_score(chance, np.arange(501) < 181) == pytest.approx(chance[200])
+    assert least_score(chance - 0.4, np.ones(501, bool)) == 0.5
+    assert least_score(np.zeros(0), np.zeros(0, bool)) == 0.5
