@@ -120,9 +120,9 @@ def run(
             if isinstance(event, Frame):
                 assert found is not None
                 people = pipeline.follow(event, found)
-                outcome = Result(event, people, found.maps, pipeline.room, found.ms, started).limited(
-                    selection
-                )
+                outcome = Result(
+                    event, people, found.maps_of(people), pipeline.room, found.ms, started
+                ).limited(selection)
             else:
                 outcome = event
             for sink in sinks:

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from clavicle.app.labelled.scores import table
 from clavicle.core.floor import FloorFinder
+from clavicle.core.limits import LEVEL_CAMERA
 from clavicle.core.observations import Observations
 from clavicle.core.skeleton import LEFT_SHOULDER, RIGHT_SHOULDER
 from clavicle.core.tracking import Tracker, View
@@ -36,7 +37,7 @@ def follow(clip, tally, smoothing=0.5, sequence=True):
     """Track and count a film. Gives each sighting of someone, with their true joints."""
     tracker, pairs = Tracker(CONFIDENCE, smoothing), []
     for seen, labels in clip:
-        view = View(replace(seen, frame=replace(seen.frame, sequence=sequence)), np.eye(4))
+        view = View(replace(seen, frame=replace(seen.frame, sequence=sequence)), LEVEL_CAMERA)
         pairs.append((labels, Detections.of(tracker([view]))))
     truth = {
         (n, id): xyz for n, (each, _) in enumerate(pairs) for id, xyz in zip(each.ids, each.xyz, strict=True)
@@ -125,7 +126,7 @@ def speed():
                 labels.visible,
             )
             began = time.thread_time()
-            tracker([View(seen, np.eye(4))])
+            tracker([View(seen, LEVEL_CAMERA)])
             seconds.append(time.thread_time() - began)
         print(f"tracker, {people} people: median {1e3 * np.median(seconds):.3f} ms")
 

@@ -12,6 +12,7 @@ from clavicle.core.rows import Rows, column
 from clavicle.core.skeleton import J
 
 NO_ONE = -1  # in an image of owners
+LIKELY = 0.4  # the score from which someone counts on one frame's evidence; the tracker may want the rest
 ISOTROPIC = 2 / math.pi  # `error_along` over `error_across`, for an error that favours no direction
 
 

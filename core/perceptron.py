@@ -15,12 +15,18 @@ class Perceptron:
     layers: list[np.ndarray]
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str, inputs: int, outputs: int) -> Self:
-        """Raises `ValueError` unless the layers lead from so many inputs to so many outputs."""
+    def from_arrays(
+        cls, arrays: Mapping[str, np.ndarray], name: str, inputs: int | None, outputs: int
+    ) -> Self:
+        """Raises `ValueError` unless the layers lead from so many inputs, if given, to so many outputs."""
         layers = [
             arrays[key] for key in takewhile(arrays.__contains__, (f"{name}_layer_{i}" for i in count()))
         ]
-        sizes = [inputs, *(len(layer) - 1 for layer in layers[1:]), outputs]
+        sizes = [
+            inputs or len(arrays[f"{name}_layer_0"]) - 1,
+            *(len(layer) - 1 for layer in layers[1:]),
+            outputs,
+        ]
         if [layer.shape for layer in layers] != [(a + 1, b) for a, b in pairwise(sizes)]:
             raise ValueError(f"the layers of {name} have the wrong shapes")
         return cls(layers)

@@ -13,9 +13,10 @@ from clavicle.core.floor import FloorFinder
 from clavicle.core.forest.maps import PartMaps
 from clavicle.core.frame import Frame
 from clavicle.core.limits import LEVEL_CAMERA
-from clavicle.core.observations import Observations
+from clavicle.core.observations import LIKELY, Observations
 from clavicle.core.people import People
 from clavicle.core.segmentation import Samples, owner_image, sample_people
+from clavicle.core.skeleton import NECK
 from clavicle.core.tracking import Tracker, View
 
 
@@ -47,6 +48,11 @@ class Estimate:
     observations: Observations
     maps: PartMaps
     ms: dict[str, float] = field(default_factory=dict)
+
+    def maps_of(self, people: People) -> PartMaps:
+        """The maps by the rows of the people whom the tracker reported, in the observations' order."""
+        necks = self.observations.xyz[:, None, NECK] - people.xyz_raw[:, NECK]
+        return self.maps.of_people(np.flatnonzero((np.abs(necks).sum(axis=2) < 1e-6).any(axis=1)))
 
 
 @contextmanager
@@ -113,7 +119,9 @@ class Pipeline:
         before = self._to_room
         if self._floor:
             with _timed(estimate.ms, "floor"):
-                self.room = self._floor(frame, estimate.observations.xyz)
+                self.room = self._floor(
+                    frame, estimate.observations.xyz[estimate.observations.score > LIKELY]
+                )
         with _timed(estimate.ms, "tracking"):
             if self._to_room is not before:
                 self._tracker.change_frame(self._to_room @ np.linalg.inv(before))

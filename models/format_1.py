@@ -8,6 +8,7 @@ import numpy as np
 from clavicle.core.confidence import Calibration
 from clavicle.core.observations import ISOTROPIC
 from clavicle.core.skeleton import UPPER_JOINTS, J
+from clavicle.core.structures.suppression import PERSON_CUES
 from clavicle.models.manifest import METHODS, SKELETON, TRAINED_BEHIND, Manifest, Part, checksum
 
 RENAMED = {"merit": "unary", "spread": "error", "least_chance": "least_score"}
@@ -36,8 +37,12 @@ def arrays(part: str, stored: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     renamed = {
         RENAMED.get(name, name).replace("trunk_layer", "torso_layer"): each for name, each in stored.items()
     }
-    if part == "structure":  # the ratio of the judge's own two scales
-        renamed["elongation"] = np.tile([np.log(ISOTROPIC), -1, 1, 0, 0, 0, 0], (J, 1))
+    if part == "structure":
+        renamed["elongation"] = np.tile(
+            [np.log(ISOTROPIC), -1, 1, 0, 0, 0, 0], (J, 1)
+        )  # the ratio of the judge's scales
+        renamed["gain"] = np.ones(J)
+        renamed["person"] = np.append(stored.get("person", []), np.zeros(PERSON_CUES))[:PERSON_CUES]
     if part == "arms" and np.shape(stored.get("lengths", 0)) == UPPER_JOINTS.shape:
         renamed["lengths"] = np.zeros(J)
         renamed["lengths"][UPPER_JOINTS] = stored["lengths"]

@@ -10,6 +10,7 @@ import numpy as np
 from clavicle.core.camera import Camera
 from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
+from clavicle.core.perceptron import Perceptron
 from clavicle.models.manifest import METHODS
 from clavicle.models.store import ModelFolder
 
@@ -76,7 +77,14 @@ def load_steps(
     else:
         from clavicle.core.structures.assembly import Assembler
 
-        assembler = _built(folder, "structure", lambda arrays: Assembler(arrays, "structures" not in without))
+        empty_room = None
+        if "empty" in folder.manifest.parts:
+            empty_room = _built(
+                folder, "empty", lambda arrays: Perceptron.from_arrays(arrays, "empty", None, 1)
+            )
+        assembler = _built(
+            folder, "structure", lambda arrays: Assembler(arrays, "structures" not in without, empty_room)
+        )
         steps = Steps(load_detector(folder, device), assembler, confidence)
     if "arms" in without:
         return steps

@@ -22,6 +22,7 @@ TRAINED_BEHIND: dict[str, tuple[str, ...]] = {
     "crop": ("trunk",),
     "judge": ("trunk", "crop"),
     "structure": ("judge",),
+    "empty": ("structure",),
     "forest": (),
     "arms": ("structure", "forest"),
     "templates": (),

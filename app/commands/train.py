@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from clavicle.app.commands.source_options import add_source_options, source_options
 from clavicle.app.commands.training_options import add_training_options, training_plan
 
 PARTS = ("trunk", "crop", "judge", "structure", "forest", "arms", "templates")
@@ -32,30 +33,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="start from random weights; with no PART, train every part",
     )
+    parser.add_argument(
+        "--empty",
+        nargs="+",
+        action="extend",
+        metavar="RECORDING",
+        help="of your own room with no one in it: learn what there is not a person",
+    )
     add_training_options(parser)
+    add_source_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    usual = (
-        PARTS
-        if arguments.from_scratch
-        else ["network"]
-        if arguments.data
-        else ["forest", "structure", "arms"]
-    )
-    asked = [
-        "trunk" if part == "network" else part for part in arguments.parts or usual
-    ]  # the others follow it
+    usual = ["network"] if arguments.data else [] if arguments.empty else ["forest", "structure", "arms"]
+    asked = arguments.parts or (PARTS if arguments.from_scratch else usual)
+    asked = ["trunk" if part == "network" else part for part in asked]  # the other two depend on it
     if unknown := set(asked) - set(PARTS):
         raise argparse.ArgumentError(None, f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
     if arguments.data and not {"trunk", "crop", "judge", "templates"} & set(asked):
         raise argparse.ArgumentError(None, "only the network and the templates learn from --data")
-    plan = training_plan(arguments, asked)
+    if (options := source_options(arguments)) and not arguments.empty:
+        raise argparse.ArgumentError(None, f"--{min(options).replace('_', '-')} applies only to --empty")
+    plan, asked = training_plan(arguments, asked), asked + ["empty"] * bool(arguments.empty)
 
     from clavicle.app.labelled import open_labelled
     from clavicle.app.progress import say
     from clavicle.app.training import run_training
 
     labelled = open_labelled(arguments.data, color=plan.needs_color) if arguments.data else ()
-    run_training(asked, plan, labelled, arguments.out, arguments.overwrite)
+    run_training(asked, plan, labelled, arguments.out, arguments.overwrite, **options)
     say(f"Wrote {arguments.out}. Use it with --model {arguments.out}")

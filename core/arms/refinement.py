@@ -11,7 +11,7 @@ from clavicle.core.arms.blend import Blend
 from clavicle.core.arms.features import ARM_FEATURES, TORSO_FEATURES, TORSO_JOINTS
 from clavicle.core.arms.fitting import Fitter
 from clavicle.core.forest.maps import PartMaps
-from clavicle.core.observations import Observations
+from clavicle.core.observations import LIKELY, Observations
 
 SWITCHES = frozenset({"ransac", "complementary", "pca", "lengths", "angles", "coverage"})
 ERROR_RANGE = (0.005, 1.0)  # metres
@@ -62,9 +62,10 @@ class ArmRefiner:
     def __call__(self, people: Observations, maps: PartMaps) -> Observations:
         """With new joints and errors.
 
-        Anyone with no whole upper body in front of the camera stays as they were.
+        Anyone unlikely, or with no whole upper body in front of the camera, stays as they were.
         """
-        rows = np.flatnonzero(np.minimum(people.xyz[..., 2], people.error)[:, s.UPPER_JOINTS].min(axis=1) > 0)
+        is_whole = np.minimum(people.xyz[..., 2], people.error)[:, s.UPPER_JOINTS].min(axis=1) > 0
+        rows = np.flatnonzero(is_whole & (people.score > LIKELY))
         xyz, growth = people.xyz.copy(), np.ones_like(people.error)
         if len(rows):
             whole = (people, maps) if len(rows) == len(people) else (people[rows], maps.of_people(rows))

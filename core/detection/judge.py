@@ -1,4 +1,4 @@
-"""The judge's outputs, as candidates in 3D."""
+"""What the judge is given, and its outputs as candidates in 3D."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,12 +8,34 @@ from scipy.special import expit
 
 from clavicle.core.camera import Camera
 from clavicle.core.detection.candidates import DEPTH
+from clavicle.core.detection.layout import TrunkOutput
+from clavicle.core.detection.proposals import Proposals
+from clavicle.core.detection.second_look import CropOutput
 from clavicle.core.rows import Rows, column
-from clavicle.core.skeleton import HEAD_AND_SHOULDERS, J
+from clavicle.core.skeleton import HEAD_AND_SHOULDERS, NECK, J
 
 NEAREST = 0.2  # metres; no joint is put closer to the camera
 BANDWIDTH = 0.1  # metres within which two candidates back each other up
 USUAL_LOG_SCALE = -3.0  # of metres
+# 1, the judge's logit, the anchor's, the scale of the head and shoulders, how much of the person mask lies on
+# them, and the crop network's logit.
+CUES = ("bias", "judge", "anchor", "scale", "mask", "crop")
+
+
+class JudgeInput(NamedTuple):
+    """A frame's proposals, ready to be judged. Pixels are those of `camera`."""
+
+    camera: Camera
+    trunk: TrunkOutput
+    proposals: Proposals
+    second_look: CropOutput | None
+    candidates: np.ndarray  # see `find_candidates`
+    tensors: dict[str, np.ndarray]  # by the names of the judge's inputs
+
+    @property
+    def per_metre(self) -> np.ndarray:
+        """Pixels (K,) to a metre at each neck."""
+        return self.trunk.focal / self.proposals.joints[:, NECK, DEPTH]
 
 
 class JudgeOutput(NamedTuple):
@@ -34,9 +56,10 @@ class Candidates(Rows):
     ----------
     score : (N,)
         The probability that this is a person.
-    cues : (N, 5)
-        What bears on that: 1, the judge's logit, the anchor's logit, the scale of the head and shoulders,
-        and how much of the person mask lies on them.
+    cues : (N, CUES)
+        What bears on that.
+    appearance : (N, A)
+        The networks' features of the proposal as a whole.
     xyz : (N, J, C, 3)
         Metres in the camera's frame.
     support : (N, J, C)
@@ -48,6 +71,7 @@ class Candidates(Rows):
 
     score: np.ndarray = column()
     cues: np.ndarray = column(-1)
+    appearance: np.ndarray = column(-1, dtype=np.float32)
     xyz: np.ndarray = column(J, -1, 3)
     support: np.ndarray = column(J, -1)
     log_scale: np.ndarray = column(J, -1, 2)
@@ -58,21 +82,13 @@ class Candidates(Rows):
         return np.arange(len(self))[:, None], np.arange(J), self.support.argmax(axis=2)
 
 
-def read_judge(
-    output: JudgeOutput,
-    candidates: np.ndarray,
-    per_metre: np.ndarray,
-    anchor_logit: np.ndarray,
-    camera: Camera,
-    mask: np.ndarray,
-) -> Candidates:
-    """`per_metre` (K,) is pixels at each neck.
+def read_judge(given: JudgeInput, output: JudgeOutput, mask: np.ndarray) -> Candidates:
+    """`mask` is half the size of the trunk's depth.
 
-    `camera` is that of the trunk's depth, and `mask` half its size.
-
-    One step of mean shift pools those of a joint's components that agree.
+    One step of mean shift pools the components that agree.
     """
-    uv = candidates[..., :DEPTH] + output.shift[..., :DEPTH] * per_metre[:, None, None, None]
+    camera, candidates, second_look = given.camera, given.candidates, given.second_look
+    uv = candidates[..., :DEPTH] + output.shift[..., :DEPTH] * given.per_metre[:, None, None, None]
     xyz = camera.back_project(uv, np.maximum(candidates[..., DEPTH] + output.shift[..., DEPTH], NEAREST))
     apart = np.square(xyz[:, :, :, None] - xyz[:, :, None]).sum(axis=4)
     backing = np.exp(output.log_weight[:, :, None] - apart / (2 * BANDWIDTH**2)) + 1e-12
@@ -85,13 +101,20 @@ def read_judge(
         output.log_weight[:, HEAD_AND_SHOULDERS].argmax(axis=2),
     )
     u, v = (uv[top] / 2).astype(int).clip(0, (mask.shape[1] - 1, mask.shape[0] - 1)).T
-    cues = [
-        np.ones(len(xyz)),
-        output.person,
-        anchor_logit,
-        log_scale[top].mean(axis=(1, 2)),
-        expit(mask[v, u]).mean(axis=0),
-    ]
+    cues = {
+        "bias": np.ones(len(xyz)),
+        "judge": output.person,
+        "anchor": given.proposals.logit,
+        "scale": log_scale[top].mean(axis=(1, 2)),
+        "mask": expit(mask[v, u]).mean(axis=0),
+        "crop": second_look.person if second_look else np.zeros(len(xyz)),
+    }
     return Candidates(
-        expit(output.person), np.transpose(cues), pooling @ xyz, support, pooling @ log_scale, output.visible
+        score=expit(output.person),
+        cues=np.transpose([cues[name] for name in CUES]),
+        appearance=second_look.appearance if second_look else given.tensors["context"],
+        xyz=pooling @ xyz,
+        support=support,
+        log_scale=pooling @ log_scale,
+        visible_logit=output.visible,
     )

@@ -8,35 +8,18 @@ import numpy as np
 from clavicle.core.camera import Camera
 from clavicle.core.detection.candidates import DEPTH, find_candidates
 from clavicle.core.detection.crops import CropPoses, crop
-from clavicle.core.detection.judge import Candidates, JudgeOutput, read_judge
+from clavicle.core.detection.judge import Candidates, JudgeInput, JudgeOutput, read_judge
 from clavicle.core.detection.layout import MASK, TrunkOutput, pad, resample
 from clavicle.core.detection.proposals import LEAST_LOGIT, Proposals, propose
 from clavicle.core.detection.second_look import CropOutput, crop_context, look_again
 from clavicle.core.detection.tokens import describe
 from clavicle.core.frame import Frame
 from clavicle.core.runtime import Session
-from clavicle.core.skeleton import NECK
 
 
 class Evidence(NamedTuple):
     candidates: Candidates
     mask: np.ndarray | None  # (h, w) the logit of "some person", over the frame
-
-
-class JudgeInput(NamedTuple):
-    """A frame's proposals, ready to be judged. Pixels are those of `camera`."""
-
-    camera: Camera
-    trunk: TrunkOutput
-    proposals: Proposals
-    second_look: CropOutput | None
-    candidates: np.ndarray  # see `find_candidates`
-    tensors: dict[str, np.ndarray]  # by the names of the judge's inputs
-
-    @property
-    def per_metre(self) -> np.ndarray:
-        """Pixels (K,) to a metre at each neck."""
-        return self.trunk.focal / self.proposals.joints[:, NECK, DEPTH]
 
 
 @dataclass(frozen=True)
@@ -83,11 +66,8 @@ class Detector:
     def __call__(self, frame: Frame) -> Evidence:
         if (found := self.proposer(frame)) is None:
             return Evidence(Candidates.empty(), None)
-        output, mask = JudgeOutput(*self.judge(**found.tensors)), _person_mask(found.trunk, found.camera)
-        candidates = read_judge(
-            output, found.candidates, found.per_metre, found.proposals.logit, found.camera, mask
-        )
-        return Evidence(candidates, mask)
+        mask = _person_mask(found.trunk, found.camera)
+        return Evidence(read_judge(found, JudgeOutput(*self.judge(**found.tensors)), mask), mask)
 
 
 def _person_mask(trunk: TrunkOutput, camera: Camera) -> np.ndarray:

@@ -34,5 +34,7 @@ class PartMaps(Rows):
 
     def of_people(self, rows: np.ndarray) -> "PartMaps":
         """The maps of the people in these rising rows, who are numbered anew."""
+        if not len(self) or (len(rows) > self.person[-1] and rows[self.person[-1]] == self.person[-1]):
+            return self
         kept = self[np.isin(self.person, rows)]
         return PartMaps(rows.searchsorted(kept.person), kept.uv, kept.step, kept.xyz, kept.probability)

@@ -9,7 +9,7 @@ from numba.extending import register_jitable
 
 from clavicle.core import skeleton as s
 from clavicle.core.frame import DepthImage
-from clavicle.core.observations import Observations
+from clavicle.core.observations import LIKELY, Observations
 from clavicle.core.segmentation.capsules import CLASSES, FAR, RIVALS, TO, Distances, bodies_of, distances
 
 PITCH = 0.02  # metres between samples
@@ -65,7 +65,7 @@ class _Scan(NamedTuple):
 
 
 def sample_people(people: Observations, mask: np.ndarray | None) -> Samples:
-    """Sample the pixels that lie within reach of a person's bones, and nearer to them than to another's.
+    """Sample the pixels that lie within reach of a likely person's bones, and nearest to those.
 
     Parameters
     ----------
@@ -74,7 +74,8 @@ def sample_people(people: Observations, mask: np.ndarray | None) -> Samples:
     """
     reach = REACH_UNMASKED if mask is None else REACH_IN_MASK
     logits = NO_MASK if mask is None else np.require(mask, np.float32, ["C", "W"])
-    return _sample(people.frame.depth_image(), logits, people.xyz, people.error, reach)
+    joints = np.where((people.score > LIKELY)[:, None, None], people.xyz, np.nan)
+    return _sample(people.frame.depth_image(), logits, joints, people.error, reach)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -9,30 +9,23 @@ from scipy.special import expit, log_expit
 from clavicle.core.detection.judge import Candidates
 from clavicle.core.detection.network import Evidence
 from clavicle.core.frame import Frame
-from clavicle.core.observations import Observations
-from clavicle.core.skeleton import HEAD_AND_NECK, LEG_JOINTS, MIRRORED, PARENTS, J
+from clavicle.core.observations import LIKELY, Observations
+from clavicle.core.perceptron import Perceptron
+from clavicle.core.skeleton import LEG_JOINTS, NECK, PARENTS, J, joints_of
 from clavicle.core.structures import Nodes, Pairwise, best_pose
+from clavicle.core.structures.exclusion import taken
+from clavicle.core.structures.suppression import suppress_duplicates
 
 SEEN, HIDDEN = 0, 1  # a part's two types
-LEAST_SCORE = 0.4  # as low as keeps precision at 99% in generated theatres
-SAME_PERSON = 0.2  # metres, on average, between two proposals' heads and necks
-SAME_POINT = 0.06  # metres within which two people cannot both show the same kind of joint
+KIND = "3d4"
+LEAST_SCORE = 0.03  # of someone whom the tracker may yet want
 # A knee or ankle is not reported if its logit of being visible is under this, and its error over this.
 HIDDEN_LEG, SURE_LEG = -2.0, 0.12
-JOINT_INDEX = np.arange(J)
-IS_LEG = np.isin(JOINT_INDEX, LEG_JOINTS)
+IS_LEG = np.isin(np.arange(J), LEG_JOINTS)
+HEAD_AND_TORSO = joints_of("head", "shoulder", "hip")
+AVERAGE_BONES, SIZES = 1.55, (0.5, 1.2)  # metres from the neck to all of those; and the range of multiples
+EXCLUSION_COST = 1.0  # of hiding a joint where someone else shows one
 FEATURES = ("bias", "log_scale_across", "log_scale_along", "log_support", "support", "visible", "log_score")
-
-
-def suppress_duplicates(candidates: Candidates, least_score: float) -> Candidates:
-    """Non-maximum suppression: those that are likely enough and repeat no likelier one, likeliest first."""
-    tops = candidates.xyz[candidates.likeliest()][:, HEAD_AND_NECK]
-    apart = np.linalg.norm(tops[:, None] - tops, axis=3).mean(axis=2) > SAME_PERSON
-    kept: list[int] = []
-    for row in np.argsort(-candidates.score, kind="stable").tolist():
-        if candidates.score[row] > least_score and apart[row, kept].all():
-            kept.append(row)
-    return candidates[kept]
 
 
 def node_features(people: Candidates) -> np.ndarray:
@@ -48,26 +41,48 @@ def node_features(people: Candidates) -> np.ndarray:
     return features
 
 
+def at_average_size(people: Candidates) -> np.ndarray:
+    """The candidates (N, J, C, 3), scaled about the camera so that one set of springs fits every body."""
+    xyz = people.xyz[people.likeliest()]
+    bones = np.linalg.norm(xyz[:, HEAD_AND_TORSO] - xyz[:, NECK, None], axis=2).sum(axis=1)
+    return people.xyz / (bones / AVERAGE_BONES).clip(*SIZES)[:, None, None, None]
+
+
+def type_scores(people: Candidates) -> np.ndarray:
+    """(N, J, 2) for SEEN and HIDDEN."""
+    return log_expit(people.visible_logit[..., None] * (1, -1))
+
+
 class Assembler:
     """3D pictorial structures with ψ4, from the arrays of the part called "structure".
 
     Displacements in the image are scaled by the parent's depth, which puts them in metres.
-    Without `springs`, each joint just takes its likeliest candidate.
+    Without `springs`, each joint just takes its likeliest candidate. `empty_room` lowers the logit of one
+    room's phantoms.
     """
 
-    def __init__(self, arrays: Mapping[str, np.ndarray], springs: bool = True) -> None:
-        self._person, self._unary = arrays["person"], arrays["unary"]
+    def __init__(
+        self, arrays: Mapping[str, np.ndarray], springs: bool = True, empty_room: Perceptron | None = None
+    ) -> None:
+        self._empty_room = empty_room
+        self._person, self._unary, self._gain = arrays["person"], arrays["unary"], arrays["gain"]
         self._error, self._elongation, self._springs = arrays["error"], arrays["elongation"], springs
-        self._pairwise = Pairwise("3d4", PARENTS, arrays["anchors"], arrays["weights"], arrays["bias"])
+        self._pairwise = Pairwise(KIND, PARENTS, arrays["anchors"], arrays["weights"], arrays["bias"])
 
     def __call__(self, frame: Frame, evidence: Evidence) -> Observations:
+        """Likeliest first. Those under LIKELY are kept only in a sequence."""
+        people = self.scored(evidence.candidates)
+        order = np.argsort(-people.score, kind="stable")
+        order = order[people.score[order] > (LEAST_SCORE if frame.sequence else LIKELY)]
+        return self.pose(frame, people[order]) if len(order) else Observations.empty(frame=frame)
+
+    def scored(self, candidates: Candidates) -> Candidates:
         """The judge is overconfident on clutter unlike its training's, so other cues are weighed in."""
-        people = evidence.candidates
-        if len(people):
-            people = suppress_duplicates(
-                replace(people, score=expit(people.cues @ self._person)), LEAST_SCORE
-            )
-        return self.pose(frame, people) if len(people) else Observations.empty(frame=frame)
+        if not len(candidates):
+            return candidates
+        people = suppress_duplicates(candidates, LEAST_SCORE / 3)
+        change = self._empty_room(people.appearance)[:, 0].clip(max=0) if self._empty_room else 0
+        return replace(people, score=expit(people.cues @ self._person + change))
 
     def pose(self, frame: Frame, people: Candidates) -> Observations:
         features = node_features(people)
@@ -85,35 +100,32 @@ class Assembler:
 
     def _choose(self, people: Candidates, features: np.ndarray) -> tuple[tuple, np.ndarray]:
         """The index of each joint's candidate, and whether it is seen there (N, J)."""
-        unary = log_expit(features @ self._unary[..., None])
-        scores = unary + log_expit(people.visible_logit[..., None, None] * (1, -1))  # (N, J, C, types)
+        unary = self._gain[:, None, None] * log_expit(features @ self._unary[..., None])
+        scores, nodes = unary + type_scores(people)[:, :, None], at_average_size(people)
         chosen, count = people.likeliest(), features.shape[2]
         slots, seen, starts = chosen[2], np.zeros((len(people), J), bool), np.arange(J + 1) * count
+        likely, charged = np.count_nonzero(people.score > LIKELY), np.zeros(scores.shape[:3], bool)
         unsolved = list(range(len(people)))
         while unsolved:
             for person in unsolved:
-                xyz = people.xyz[person].reshape(-1, 3)
-                nodes = Nodes(starts, xyz[:, :2] / xyz[:, 2:], xyz, xyz[:, 2], scores[person].reshape(-1, 2))
-                pose = best_pose(nodes, self._pairwise)
+                xyz = nodes[person].reshape(-1, 3)
+                pose = best_pose(
+                    Nodes(starts, xyz[:, :2] / xyz[:, 2:], xyz, xyz[:, 2], scores[person].reshape(-1, 2)),
+                    self._pairwise,
+                )
                 if pose.score > -np.inf:
                     slots[person], seen[person] = pose.nodes % count, pose.types == SEEN
                 else:  # no choice is within reach, so none is trusted
                     seen[person] = False
-            unsolved = _settle_claims(people.xyz, scores, chosen, seen)
+            if likely < 2:
+                break
+            lost = (
+                taken(people.xyz[:likely], slots[:likely], seen[:likely], scores[:likely, ..., SEEN].copy())
+                & ~charged[:likely]
+            )
+            scores[:likely][lost] -= (np.inf, EXCLUSION_COST)
+            charged[:likely] |= lost
+            unsolved = np.flatnonzero(
+                np.take_along_axis(lost, slots[:likely, :, None], 2).any(axis=(1, 2))
+            ).tolist()
         return chosen, seen
-
-
-def _settle_claims(nodes: np.ndarray, scores: np.ndarray, chosen: tuple, seen: np.ndarray) -> list[int]:
-    """Where two people show the same part, bar it to the weaker claim, in `scores`. Returns who lost one."""
-    if len(nodes) < 2:
-        return []
-    xyz, strength = nodes[chosen], scores[(*chosen, SEEN)]
-    losers = set()
-    for twin in JOINT_INDEX, MIRRORED:
-        clash = ((xyz[:, None] - xyz[:, twin]) ** 2).sum(axis=3) < SAME_POINT**2
-        for one, other, joint in zip(*np.nonzero(clash & seen[:, None] & seen[:, twin]), strict=True):
-            if one != other and (strength[one, joint], other) < (strength[other, twin[joint]], one):
-                taken = np.linalg.norm(nodes[one, joint] - xyz[other, twin[joint]], axis=1) < SAME_POINT
-                scores[one, joint, taken, SEEN] = -np.inf
-                losers.add(int(one))
-    return sorted(losers)

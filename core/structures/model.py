@@ -80,11 +80,7 @@ class Pairwise:
 
     @cached_property
     def order(self) -> np.ndarray:
-        """The parts, each after its parent."""
-        order = np.flatnonzero(self.parents < 0).tolist()
-        for part in order:
-            order.extend(np.flatnonzero(self.parents == part))
-        return np.array(order, np.int64)
+        return tree_order(self.parents)
 
     @cached_property
     def all_weights(self) -> np.ndarray:
@@ -99,6 +95,14 @@ class Pairwise:
         anchors, bias = (np.ascontiguousarray(array, np.float32) for array in (self.anchors, self.bias))
         parents = np.array(self.parents, np.int64)
         return self.order, parents, anchors, self.all_weights, bias, np.float32(self.reach)
+
+
+def tree_order(parents: np.ndarray) -> np.ndarray:
+    """The parts, each after its parent."""
+    order = np.flatnonzero(parents < 0).tolist()
+    for part in order:
+        order.extend(np.flatnonzero(parents == part))
+    return np.array(order, np.int64)
 
 
 def displacement(uv: np.ndarray, xyz: np.ndarray, scale: np.ndarray | float) -> np.ndarray:

@@ -8,23 +8,12 @@ import numba
 import numpy as np
 
 from clavicle.core.observations import Observations
-from clavicle.core.skeleton import HEAD_AND_SHOULDERS, MIRRORED, J
+from clavicle.core.skeleton import HEAD_AND_SHOULDERS, LEFT_HIP, MIRRORED, NECK, RIGHT_HIP, J
+from clavicle.core.tracking.track import MEASUREMENT
 from clavicle.core.vectors import get, minus, step, unit
 
-MEASUREMENT = np.dtype(
-    [
-        ("score", np.float64),
-        ("xyz", np.float64, (J, 3)),  # NaN for a joint with no estimate
-        ("error", np.float64, (J,)),  # as in `Observations`
-        ("error_along", np.float64, (J,)),
-        ("visible", np.uint8, (J,)),  # numba has no arrays of bool in records
-        ("chest", np.float64, (3,)),  # the mean of head, neck and shoulders, which ignores left and right
-        ("chest_error", np.float64),
-        ("ray", np.float64, (3,)),  # the unit vector from the camera to the chest
-    ],
-    align=True,
-)
 PER_JOINT = ("xyz", "error", "error_along", "visible")
+LYING = math.cos(math.radians(55))  # of a torso, from upright
 LEAST_ERROR = 0.005  # metres
 
 
@@ -54,7 +43,7 @@ class View:
             people.error_along,
             people.visible,
         )
-        _find_chests(result, tuple(self.to_room[:3, 3].astype(float).tolist()))
+        _summarise(result, tuple(self.to_room[:3, 3].astype(float).tolist()))
         return result
 
 
@@ -63,19 +52,35 @@ def transformed(points: np.ndarray, transform: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
-def _find_chests(measurements: np.ndarray, camera: tuple[float, float, float]) -> None:
+def _summarise(measurements: np.ndarray, camera: tuple[float, float, float]) -> None:
     for each in measurements:
-        chest, count = (0.0, 0.0, 0.0), 0
+        chest, centre, count = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0
         for joint in HEAD_AND_SHOULDERS:
+            chest = step(chest, get(each.xyz, joint), 1 / len(HEAD_AND_SHOULDERS))
+            each.chest_error += each.error[joint] / len(HEAD_AND_SHOULDERS)
+        for joint in range(J):
             if not math.isnan(each.xyz[joint, 0]):
                 count += 1
-                chest = step(chest, minus(get(each.xyz, joint), chest), 1 / count)
-                each.chest_error += (each.error[joint] - each.chest_error) / count
+                centre = step(centre, minus(get(each.xyz, joint), centre), 1 / count)
+        neck = get(each.xyz, NECK)
+        torso = step(minus(neck, get(each.xyz, LEFT_HIP)), minus(neck, get(each.xyz, RIGHT_HIP)), 1.0)
         each.chest[0], each.chest[1], each.chest[2] = chest
+        each.centre[0], each.centre[1], each.centre[2] = centre
         each.ray[0], each.ray[1], each.ray[2] = unit(minus(chest, camera))
+        each.is_lying = unit(torso)[2] < LYING
 
 
-def fused(measurements: np.ndarray) -> np.void:
+def fused_by_track(pairs: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """From each camera's rows of tracks and its measurements, in the order in which the rows first come."""
+    rows = np.concatenate([rows for rows, _ in pairs])
+    measurements = np.concatenate([measurements for _, measurements in pairs], dtype=MEASUREMENT)
+    distinct = list(dict.fromkeys(rows.tolist()))
+    return np.array(distinct, int), np.array(
+        [_fused(measurements[rows == row]) for row in distinct], MEASUREMENT
+    )
+
+
+def _fused(measurements: np.ndarray) -> np.void:
     """One person's measurements (M,), weighted by their precisions across and along each line of sight.
 
     The surest one says which side is left.

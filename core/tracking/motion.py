@@ -16,6 +16,8 @@ LOG_NORMALISER = -2.65  # of that distribution in three dimensions
 WANDER = 0.4  # metres a second by which a person strays from a straight walk, on each axis
 UNKNOWN_SPEED = 1.0  # the same, for someone seen only once
 VELOCITY_TIME, SHORTEST_BASE = 0.25, 0.1  # seconds over which velocity is averaged; and for a first estimate
+LONGEST_WANDER = 3.0  # seconds; only someone at rest is remembered for longer
+ABSENCE = 0.5  # seconds
 KEEPS_GOING = 1.5  # seconds after which a hidden walker is as likely to have stopped as to have walked on
 
 
@@ -27,7 +29,8 @@ def _depth_variance(measured: np.record) -> float:
 @register_jitable
 def _process_variance(track: np.record) -> float:
     """On each axis, of where a track's person has gone since they were seen."""
-    return ((WANDER if track.sightings > 1 else UNKNOWN_SPEED) * track.unseen) ** 2 / (1 + track.unseen)
+    seconds = min(track.unseen, LONGEST_WANDER)
+    return ((WANDER if track.sightings > 1 else UNKNOWN_SPEED) * seconds) ** 2 / (1 + seconds)
 
 
 @register_jitable
@@ -40,7 +43,7 @@ def log_likelihood(track: np.record, measured: np.record) -> float:
     depth_deviation = math.sqrt(_depth_variance(measured) + track.depth_variance)
     miss, way, ray = np.empty(3), np.empty(3), np.empty(3)
     for axis in range(3):
-        walked = track.unseen * track.chest_velocity[axis]
+        walked = min(track.unseen, LONGEST_WANDER) * track.chest_velocity[axis]
         miss[axis] = measured.chest[axis] - track.chest[axis] - (1 - stopped) * walked
         way[axis], ray[axis] = stopped * walked, depth_deviation * measured.ray[axis]
     # ball + way way' + ray ray', inverted by Woodbury's identity
@@ -68,7 +71,8 @@ def update_motion(track: np.record, measured: np.record) -> None:
             )
             moved = position - track.chest[axis] - ray[axis] * innovation * track.depth_variance
             track.chest_velocity[axis] += gain * (moved / seconds - track.chest_velocity[axis])
-        track.chest[axis] = position
+        track.chest[axis], track.centre[axis] = position, measured.centre[axis]
     track.depth_variance = variance * (1 - variance / total)
+    track.is_lying, track.back_for = measured.is_lying, track.back_for + seconds if seconds < ABSENCE else 0.0
     track.sightings += 1
     track.unseen = 0.0

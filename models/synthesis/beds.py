@@ -72,6 +72,6 @@ def empty_bed(rng: Generator) -> list[Shape | Cloth]:
         pieces.append(bed.pillow(rng, rng.normal(0, bed.half_width / 4), head_end + abs(rng.normal(0, 0.15))))
     if rng.random() < 0.8:
         pieces.append(bed.cover(rng, None, rng.uniform(head_end, 0.4)))
-    if rng.random() < 0.2:
-        pieces.append(cloth.heap(rng, bed.height))
+    if rng.random() < 0.4:
+        pieces += cloth.pile(rng, bed.height)
     return pieces

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from clavicle.models.synthesis.shapes import Cloth
+from clavicle.models.synthesis.geometry import X, Y, turn
+from clavicle.models.synthesis.shapes import BALL, Cloth, Shape
 
 CELL = 0.035  # metres
 OVERHANG = 3  # cells beyond a bed's edge, over which a cover falls
@@ -83,6 +84,25 @@ def heap(rng: Generator, height: float = 0.0) -> Cloth:
     lumps = 1 + 0.5 * _noise(rng, x.shape, *rng.uniform(0.15, 0.5, 2))
     y = rng.uniform(0.06, 0.35) * np.sqrt((dome * lumps).clip(min=0)) + 0.03 * _wrinkles(rng, x.shape)
     return _sheet(x, height + y - 0.03, z, dome > -0.2)
+
+
+def pile(rng: Generator, height: float = 0.0) -> list[Shape | Cloth]:
+    """Cushions, bags and clothes, thrown on a surface at this height."""
+    pieces: list[Shape | Cloth] = []
+    for _ in range(rng.integers(2, 7)):
+        place, tilt = (
+            np.array([rng.normal(0, 0.25), height, rng.normal(0, 0.3)]),
+            turn(Y, rng.uniform(0, np.pi)),
+        )
+        if rng.random() < 0.5:
+            size, lean = rng.uniform((0.06, 0.05, 0.1), (0.25, 0.15, 0.4)), turn(X, rng.normal(0, 0.5))
+            pieces.append(
+                Shape(BALL, np.add(place, (0, size[1] * rng.uniform(0.3, 2), 0)), size, tilt @ lean)
+            )
+        else:
+            lump = heap(rng)
+            pieces.append(lump._replace(vertices=rng.uniform(0.4, 1) * lump.vertices @ tilt + place))
+    return pieces
 
 
 def hanging(rng: Generator, half_width: float, bottom: float, top: float) -> list[Cloth]:

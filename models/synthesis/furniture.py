@@ -217,6 +217,11 @@ def _laundry(rng: Generator) -> list[Cloth]:
     return [cloth.heap(rng)]
 
 
+def _piled_table(rng: Generator) -> list[Shape | Cloth]:
+    top, *rest = table(rng)
+    return [top, *rest, *cloth.pile(rng, np.add(top.centre, top.size)[1])]
+
+
 def _empty_seat(rng: Generator) -> list[Shape | Cloth]:
     height = rng.uniform(0.4, 0.55)
     return [*seat(rng, height), *([cloth.heap(rng, height)] if rng.random() < 0.1 else [])]
@@ -237,6 +242,8 @@ PIECES: dict[Callable[[Generator], Sequence[Shape | Cloth]], int] = {
     plant: 1,
     coat_stand: 1,
     _laundry: 1,
+    cloth.pile: 1,
+    _piled_table: 1,
     empty_bed: 1,
 }
 _DRAWS = [piece for piece, count in PIECES.items() for _ in range(count)]

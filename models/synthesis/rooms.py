@@ -20,6 +20,7 @@ from clavicle.models.synthesis.shapes import Cloth, Prop, Shape
 HEAD_COUNT_SHARES = (0.03, 0.2, 0.19, 0.17, 0.15, 0.11, 0.09, 0.06)  # of rooms with 0 to 7 people
 MOCAP_SHARES = {"standing": 0.45, "crouching": 0.55, "fallen": 0.25, "falling": 0.4}  # where there is any
 BACKGROUND_SHARE, EMPTY_BACKGROUND_SHARE = 0.12, 0.45  # of scenes with people, and without
+CLOSE_UP_SHARES = {"still life": 0.35, "ward": 0.1}  # seen from just above the furniture
 EMPTY_BED_SHARE = 0.2  # of wards
 ON_FOOT_SHARE = 0.8  # of people in a hall, at the least
 HALL_DEPTH = 9.3  # metres to the farthest person
@@ -36,7 +37,8 @@ def compose(rng: Generator, recipe: Recipe) -> Scene:
         count = rng.choice(len(HEAD_COUNT_SHARES), p=HEAD_COUNT_SHARES)
     else:
         count = int(rng.choice([1, 1, 1, 2, 3]) if kind == "ward" else rng.integers(4, 8))
-    if kind == "ward" and (still_life or (recipe.people is None and rng.random() < EMPTY_BED_SHARE)):
+    is_vacant = kind == "ward" and (still_life or (recipe.people is None and rng.random() < EMPTY_BED_SHARE))
+    if is_vacant or (still_life and room.close_up and rng.random() < 0.5):
         room.add_empty_bed()
     for _ in range(0 if still_life else count):
         room.add_person()
@@ -69,7 +71,10 @@ class _Room:
         self.rng, self.recipe, self.kind = rng, recipe, kind
         self.overhead = rng.random() < (max(recipe.overhead, 0.5) if kind == "ward" else recipe.overhead)
         self.reach = 1.0  # under 1, it draws a steep view's people in
-        if self.overhead:
+        self.close_up = rng.random() < CLOSE_UP_SHARES.get("still life" if still_life else kind, 0)
+        if self.close_up:
+            self.overhead, height, pitch = True, rng.uniform(1.3, 2.1), rng.uniform(0.5, 1.4)
+        elif self.overhead:
             height = rng.uniform(2.3, 3.4) if kind == "ward" else rng.uniform(2.4, 4.2)
             pitch = min(rng.uniform(0.9, 1.8), math.pi / 2)
         else:

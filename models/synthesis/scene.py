@@ -19,11 +19,11 @@ from clavicle.models.synthesis.shapes import BOX, Prop, Shape
 
 XTION = Camera(640, 480, 538.0, 538.0, 319.5, 239.5)
 POSTURE_SHARES: dict[Posture, float] = {
-    "standing": 0.56,
-    "sitting": 0.22,
+    "standing": 0.52,
+    "sitting": 0.2,
     "crouching": 0.09,
-    "fallen": 0.07,
-    "falling": 0.04,
+    "fallen": 0.11,
+    "falling": 0.06,
     "lying": 0.02,
 }
 UPRIGHT: tuple[Posture, ...] = ("standing", "sitting")

@@ -144,12 +144,21 @@ def random_sensor(rng: Generator, rendering: Rendering) -> Sensor:
             speckle=rng.uniform(0, 0.0006),
             disparity_step=rng.uniform(0, 0.0015),
         )
+    if kind == "time of flight" and rng.random() < 0.3:  # a phone's is filled in and smoothed
+        return Sensor(
+            FARTHEST,
+            swelling=any_kind.swelling,
+            flying_pixels=rng.random(),
+            ripple=any_kind.ripple,
+            smoothing=rng.uniform(2, 8),
+            smoothed_step=rng.uniform(0.05, 0.6),
+        )
     if kind == "time of flight":
         return replace(
             any_kind,
             flying_pixels=rng.uniform(0, 0.7),
             outline_holes=rng.uniform(0, 1),
-            smoothing=sometimes(0.25, 2, 6),  # a phone's is filled in and smoothed
+            smoothing=sometimes(0.15, 2, 6),
             baseline=0.0,
             vignette=sometimes(0.5, 0.7, 1, math.inf),
             ripple=rng.uniform(0, 0.0005),

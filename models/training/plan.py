@@ -17,6 +17,7 @@ class Plan:
     seed: int = 10_000_000  # well above the seeds that figures are reported on
     mocap: Sequence[Path] = ()
     backgrounds: Sequence[str] = ()
+    empty: Sequence[str] = ()
     overhead: float = 0.1
     minutes: float = 10.0
     rate: float | None = None

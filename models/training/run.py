@@ -10,11 +10,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
+from clavicle.core.detection.judge import Candidates
 from clavicle.core.errors import ClavicleError
 from clavicle.core.frame import Frame
 from clavicle.core.pipeline import Pipeline
+from clavicle.core.structures.assembly import Assembler
 from clavicle.models.data.example import Example, GeneratedExample
 from clavicle.models.loading import load_detector, load_steps
 from clavicle.models.manifest import MANIFEST
@@ -24,14 +27,23 @@ from clavicle.models.synthesis.mocap import load_mocap
 from clavicle.models.synthesis.scene import UPRIGHT
 from clavicle.models.training.arms import train_arms
 from clavicle.models.training.confidence import calibrate_confidence
+from clavicle.models.training.empty_room import train_empty_room
 from clavicle.models.training.forest import train_forest
 from clavicle.models.training.plan import Plan
+from clavicle.models.training.samples import Sample, labelled_samples
 from clavicle.models.training.structure import train_structure
 from clavicle.models.training.templates import train_templates
 from clavicle.models.training.templates.lazy import Lazy
 
 NETWORKS = ("trunk", "crop", "judge")
-SCENES = {"forest": 8000, "structure": 1500, "arms": 5000, "templates": 7000, "confidence": 500}
+SCENES = {
+    "forest": 8000,
+    "structure": 1500,
+    "arms": 5000,
+    "templates": 7000,
+    "confidence": 500,
+    "empty": 6000,
+}
 # Each part has scenes of its own, since it learns from the mistakes of those before it. In millions.
 SEED_OFFSETS = {
     "forest": 0,
@@ -39,6 +51,7 @@ SEED_OFFSETS = {
     "structure": 2,
     "templates": 3,
     "confidence": 4,
+    "empty": 5,
     "judge": 20,
     "trunk": 30,
     "crop": 40,
@@ -48,15 +61,16 @@ OPTIONS = dict.fromkeys(NETWORKS, ("overhead", "minutes", "learning_rate", "devi
 }
 CALIBRATED = {"arms": "default", "templates": "paper"}  # the method whose confidence each part bears on
 PROGRESS = {".done", ".checkpoint"}  # files that are worth keeping
-WORLD = Recipe(theatre=0.24, ward=0.2, hall=0.12, still_life=0.09, rolled=0.14, children=0.1, sensor="any")
+WORLD = Recipe(theatre=0.3, ward=0.16, hall=0.1, still_life=0.1, rolled=0.14, children=0.1, sensor="any")
 
 
 @dataclass(frozen=True)
 class Data:
-    """What the user gives to learn from: labelled frames, and frames of rooms with no one in them."""
+    """What the user gives to learn from: labelled frames, frames of any empty rooms, and of their own."""
 
     labelled: Sequence[Example] = ()
     backgrounds: Sequence[Frame] = ()
+    empty_room: Sequence[Frame] = ()
 
 
 def work_folder(out: Path) -> Path:
@@ -70,6 +84,10 @@ def train(parts: Sequence[str], plan: Plan, data: Data, out: Path, overwrite: bo
     """
     start = ModelFolder(plan.model)
     parts = start.manifest.with_dependents(parts)
+    if "empty" in parts and not data.empty_room:
+        raise ClavicleError(
+            f"{start.path} is adapted to a room, which it must learn again. Add --empty RECORDING."
+        )
     if set(NETWORKS) & set(parts):
         _check_pytorch(plan.device)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -81,7 +99,13 @@ def train(parts: Sequence[str], plan: Plan, data: Data, out: Path, overwrite: bo
     recipe = replace(WORLD, overhead=plan.overhead, mocap=mocap, backgrounds=data.backgrounds)
 
     work = work_folder(out)
-    _begin(work, json.dumps([parts, asdict(plan), start.hash(), len(data.labelled)], default=str), start)
+    _begin(
+        work,
+        json.dumps(
+            [parts, asdict(plan), start.hash(), len(data.labelled), len(data.empty_room)], default=str
+        ),
+        start,
+    )
     trainer = _Trainer(ModelFolder(work), plan, recipe, data)
     for part in parts:
         if not (work / f"{part}.done").exists():
@@ -133,6 +157,8 @@ class _Trainer:
             arrays = train_forest(self._scenes(part), plan.seed)
         elif part == "structure":
             arrays = train_structure(self._scenes(part), load_detector(folder))
+        elif part == "empty":
+            arrays = self._empty_room()
         elif part == "arms":
             find_people = Pipeline(load_steps(folder, without={"arms"})).find_people
             arrays = train_arms(self._scenes(part), folder.arrays("forest"), find_people, plan.seed)
@@ -145,6 +171,24 @@ class _Trainer:
             scenes = self._scenes("confidence", recipe if part == "templates" else self.recipe)
             fitted = calibrate_confidence(load_steps(folder, method), scenes)
             folder.describe(confidence=folder.manifest.confidence | {method: fitted})
+
+    def _empty_room(self) -> dict[str, np.ndarray]:
+        """The generated people stand before this room and others, seen through its lens."""
+        room, detect, assembler = (
+            self.data.empty_room,
+            load_detector(self.folder),
+            Assembler(self.folder.arrays("structure")),
+        )
+        recipe = replace(
+            self.recipe, camera=room[0].camera, still_life=0, backgrounds=[*room, *self.data.backgrounds]
+        )
+
+        def propose(frame: Frame) -> Candidates:
+            return assembler.scored(detect(frame).candidates)
+
+        return train_empty_room(
+            room, self._scenes("empty", recipe), propose, len(self._seeds("empty")), self.plan.seed
+        )
 
     def _record(self, part: str) -> dict[str, Any]:
         """How a part is made. It names no path."""
@@ -174,7 +218,5 @@ class _Trainer:
         return replace(self.recipe, ward=0, rolled=0, children=0, posture=UPRIGHT)
 
     @cached_property
-    def _labelled_samples(self) -> list:
-        from clavicle.models.training.network.samples import labelled_samples
-
+    def _labelled_samples(self) -> list[Sample]:
         return labelled_samples(self.data.labelled)

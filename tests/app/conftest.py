@@ -97,7 +97,9 @@ class WallPipeline:
         self.first_id += 2
 
     def estimate(self, frame):
-        return SimpleNamespace(distance=frame.metres()[0, 0], maps=PartMaps.empty(), ms={"evidence": 1.0})
+        return SimpleNamespace(
+            distance=frame.metres()[0, 0], maps_of=lambda _: PartMaps.empty(), ms={"evidence": 1.0}
+        )
 
     def follow(self, frame, estimate):
         estimate.ms["tracking"] = 0.25

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -58,7 +59,13 @@ def test_nothing_is_replaced_unasked(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     "words",
-    [["trees"], ["forest", "--data", "labels"], ["forest", "--minutes", "5"], ["judge", "--pairwise", "2d"]],
+    [
+        ["trees"],
+        ["forest", "--data", "labels"],
+        ["forest", "--minutes", "5"],
+        ["judge", "--pairwise", "2d"],
+        ["--rotate", "90"],
+    ],
 )
 def test_wrong_usage(tmp_path, words):
     with pytest.raises(SystemExit) as stop:
@@ -109,6 +116,39 @@ def test_every_part_can_be_made_from_nothing(tmp_path, training_clock, monkeypat
         )
         assert abs(np.corrcoef(new, old)[0, 1]) < 0.3 and folder.record(part)["started_from"] == {}
     assert folder.manifest.parts["judge"].trained_behind.keys() == {"trunk", "crop"}
+
+
+@pytest.mark.slow
+def test_an_empty_room_teaches_away_its_statue_and_no_one_else(tmp_path, capsys):
+    recipe = Recipe(
+        Camera(320, 240, 269, 269, 159.5, 119.5), theatre=0, overhead=0, still_life=0, posture="standing"
+    )
+    statue = next(
+        each
+        for each in (generate(seed, replace(recipe, people=1)) for seed in range(3_000_000, 3_000_050))
+        if len(load_pipeline()(each.frame)) == 1 and each.labels.xyz[0, 0, 2] > 4
+    )
+    write_labelled(tmp_path / "room", [statue] * 3)
+    assert (
+        main(
+            ["train", "--empty", str(tmp_path / "room"), "--scenes", "200", "--out", str(tmp_path / "model")]
+        )
+        == 0
+    )
+    assert len(load_pipeline(model=tmp_path / "model")(statue.frame)) == 0
+    others = [generate(seed, recipe) for seed in range(3_000_100, 3_000_130)]
+    assert figures(tmp_path / "model", others)["recall"] > figures(None, others)["recall"] - 4
+
+    assert (
+        main(["train", "structure", "--model", str(tmp_path / "model"), "--out", str(tmp_path / "other")])
+        == 1
+    )
+    assert "Add --empty" in capsys.readouterr().err
+
+
+def test_a_room_in_which_someone_walks_is_not_empty(tmp_path, capsys):
+    assert main(["train", "--empty", "demo", "--out", str(tmp_path / "model")]) == 1
+    assert "Someone is in the empty room" in capsys.readouterr().err
 
 
 def test_two_runs_never_share_a_folder(tmp_path, monkeypatch, capsys):

@@ -12,7 +12,7 @@ import torch
 from torch.utils.data import DataLoader, IterableDataset, default_collate, get_worker_info
 
 from clavicle.core.errors import ClavicleError
-from clavicle.models.training.network.samples import Sample
+from clavicle.models.training.samples import Sample
 
 Samples = Callable[[int], Iterator[Sample]]  # from a seed
 Targets = Callable[[Sample, np.random.Generator], Sequence[Any]]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clavicle.core.skeleton import NECK, UPPER_JOINTS, per_joint
-from clavicle.models.training.network.samples import Sample
+from clavicle.models.training.samples import Sample
 
 MATCH_WEIGHTS = per_joint(head=0.35, neck=0.35, hip=0.15, shoulder=0, elbow=0, wrist=0, knee=0, ankle=0)
 DEPTH_WEIGHT = 0.2  # of a difference in depth, against one across the view

@@ -16,11 +16,11 @@ from clavicle.models.training.network.crop import CropNetwork
 from clavicle.models.training.network.judge import Judge
 from clavicle.models.training.network.loop import Schedule, fit
 from clavicle.models.training.network.proposal_targets import crop_targets, judge_targets
-from clavicle.models.training.network.samples import Sample, generated_samples, reframed_samples
 from clavicle.models.training.network.trunk import Trunk
 from clavicle.models.training.network.trunk_targets import trunk_targets
 from clavicle.models.training.network.weights import to_arrays, to_weights
 from clavicle.models.training.plan import Plan
+from clavicle.models.training.samples import Sample, generated_samples, reframed_samples
 
 
 class Feeding(NamedTuple):

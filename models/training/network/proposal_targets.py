@@ -10,7 +10,7 @@ from clavicle.core.detection.candidates import DEPTH, PRIOR
 from clavicle.core.detection.network import Proposer
 from clavicle.core.skeleton import MIRRORED
 from clavicle.models.training.network.matching import DIFFERENT, SAME, match
-from clavicle.models.training.network.samples import Sample
+from clavicle.models.training.samples import Sample
 
 LEAST_LOGIT = -1.9  # lower than in use, for more mistakes to learn from
 JITTER = 0.03  # metres by which the joints that place a second crop are moved

@@ -8,8 +8,8 @@ import numpy as np
 from clavicle.core.detection.heatmaps import cell_centre
 from clavicle.core.detection.layout import ANCHORS, HEATMAPS, UNIT
 from clavicle.core.skeleton import HEAD, HIPS, NECK, SHOULDERS, UPPER_JOINTS, J, per_joint
-from clavicle.models.training.network.samples import Sample, Truth
 from clavicle.models.training.network.unet import STRIDE
+from clavicle.models.training.samples import Sample, Truth
 
 IMPORTANCE = per_joint(head=1, neck=1, shoulder=1, hip=1, elbow=1.5, wrist=1.5, knee=0.6, ankle=0.6)
 PEAK_WIDTH, PEAK_PIXELS = 0.06, (3.5, 9)  # a peak's standard deviation in metres, and its limits in pixels

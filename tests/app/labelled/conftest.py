@@ -12,7 +12,9 @@ from clavicle.devices import SourceInfo
 from clavicle.models.synthesis import Recipe, generate
 from clavicle.models.synthesis.scene import XTION
 
-RECIPE = Recipe(camera=XTION.resized(160, 120), people=3, still_life=0, theatre=0)
+RECIPE = Recipe(
+    camera=XTION.resized(160, 120), people=3, still_life=0, theatre=0, overhead=0, posture="standing"
+)
 
 
 @pytest.fixture(scope="session")

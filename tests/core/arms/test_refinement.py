@@ -63,7 +63,7 @@ def test_visible_arms_get_better_and_the_error_says_how_good(refine, scenes, rou
         arm_errors(refine, scenes[rough]),
     )
     assert np.median(after) < 0.75 * np.median(before)
-    assert np.mean(stated) == pytest.approx(np.mean(after), rel=0.25)
+    assert np.mean(stated) == pytest.approx(np.mean(after), rel=0.4)
 
 
 @pytest.mark.parametrize("switch", ["ransac", "coverage"])

@@ -3,13 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from clavicle.core.camera import Camera
 from clavicle.core.detection.judge import Candidates
 from clavicle.core.detection.network import Evidence
+from clavicle.core.frame import Frame
 from clavicle.core.skeleton import LEFT_ANKLE, LEFT_ELBOW, LEFT_WRIST, RIGHT_WRIST
-from clavicle.core.structures.assembly import Assembler, suppress_duplicates
+from clavicle.core.structures.assembly import Assembler
+from clavicle.core.structures.exclusion import RADII, taken
+from clavicle.core.structures.suppression import OVERLAPS, suppress_duplicates
 from clavicle.models.store import ModelFolder
 
 COUNT = 3
+STILL = Frame(np.zeros((1, 1), np.uint16), Camera(1, 1, 1, 1, 0, 0), sequence=False)
 HALF = [(0.18, -0.4), (0.1, 0.1), (0.25, -0.13), (0.3, 0.12), (0.1, 0.52), (0.1, 0.92)]
 STANDING = np.array([(0, -0.62, 3), (0, -0.4, 3)] + [(side * x, y, 3) for x, y in HALF for side in (1, -1)])
 
@@ -21,7 +26,8 @@ def people(*offsets):
     support, scale = np.ones((count, 14, COUNT)), np.full((count, 14, COUNT, 2), -1.0)
     return Candidates(
         np.full(count, 0.9),
-        np.tile([1.0, 6, 2, -1, 1], (count, 1)),
+        np.tile([1.0, 6, 2, -1, 1, 6], (count, 1)),
+        np.zeros((count, 1)),
         xyz,
         support,
         scale,
@@ -32,7 +38,7 @@ def people(*offsets):
 @pytest.fixture(scope="module")
 def assemble():
     assembler = Assembler(ModelFolder().arrays("structure"))
-    return lambda candidates: assembler(None, Evidence(candidates, None))
+    return lambda candidates: assembler(STILL, Evidence(candidates, None))
 
 
 def test_a_repeat_and_an_unlikely_person_are_dropped():
@@ -43,7 +49,7 @@ def test_a_repeat_and_an_unlikely_person_are_dropped():
 
 def test_the_judge_alone_cannot_make_a_person(assemble):
     pair = people((0, 0, 0), (1, 0, 0))
-    pair.cues[1] = 1, 2, -1, 0.3, 0.1  # a faint neck, where the trunk sees no one
+    pair.cues[1] = 1, 1, -1.5, 0.3, 0.1, -2  # a faint neck, where the trunk sees no one
     assert assemble(pair).xyz[:, 0] == pytest.approx(STANDING[None, 0])
 
 
@@ -68,3 +74,25 @@ def test_a_hidden_arm_is_estimated_and_a_hidden_leg_is_not(assemble):
     poses = assemble(person)
     assert np.flatnonzero(~poses.visible[0]).tolist() == [LEFT_ELBOW, LEFT_ANKLE]
     assert np.flatnonzero(np.isnan(poses.xyz[0, :, 2])).tolist() == [LEFT_ANKLE]
+
+
+def test_overlaps_say_how_much_of_someone_a_likelier_person_explains():
+    three = people((0, 0, 0), (0, 0, 0), (2, 0, 0))
+    three.xyz[1, :2] += 0.5  # the same body with another head
+    overlaps = suppress_duplicates(replace(three, score=np.array([1, 0.8, 0.7])), 0).cues[:, -len(OVERLAPS) :]
+    assert overlaps == pytest.approx(np.array([[0, 0, 0], [0, 1, 12 / 14], [0, 0, 0]]), abs=1e-3)
+
+
+def test_claims_match_a_plain_comparison():
+    rng = np.random.default_rng(0)
+    nodes, slots = rng.normal(0, 0.15, (3, 14, COUNT, 3)), rng.integers(COUNT, size=(3, 14))
+    seen, strength, expected = (
+        rng.random((3, 14)) < 0.7,
+        rng.random((3, 14, COUNT)),
+        np.zeros((3, 14, COUNT), bool),
+    )
+    for other, joint in np.argwhere(seen):
+        at = other, joint, slots[other, joint]
+        near = np.linalg.norm(nodes - nodes[at], axis=3) < RADII[:, None] + RADII[joint]
+        expected |= near & (strength < strength[at]) & (np.arange(3) != other)[:, None, None]
+    assert 0.1 < expected.mean() < 0.9 and (taken(nodes, slots, seen, strength) == expected).all()

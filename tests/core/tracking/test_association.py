@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from clavicle.core.confidence import Calibration
+from clavicle.core.limits import LEVEL_CAMERA
 from clavicle.core.tracking import Tracker, View
 from clavicle.core.tracking.assignment import best_pairs
 
@@ -15,8 +16,8 @@ CURVE = Calibration(0.25, 2.3)
 
 
 def alone(frame, people):
-    """The views of one camera, whose frame is the room's."""
-    return [View(replace(people, frame=frame), np.eye(4))]
+    """The views of one camera, which is level."""
+    return [View(replace(people, frame=frame), LEVEL_CAMERA)]
 
 
 def ids_of(frames, tracker=None):

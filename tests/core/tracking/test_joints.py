@@ -5,6 +5,7 @@ import pytest
 
 from clavicle.core.confidence import Calibration
 from clavicle.core.errors import ClavicleError
+from clavicle.core.limits import LEVEL_CAMERA
 from clavicle.core.observations import Observations
 from clavicle.core.skeleton import (
     LEFT_ANKLE,
@@ -21,8 +22,8 @@ CURVE = Calibration(0.25, 2.3)
 
 
 def alone(frame, people):
-    """The views of one camera, whose frame is the room's."""
-    return [View(replace(people, frame=frame), np.eye(4))]
+    """The views of one camera, which is level."""
+    return [View(replace(people, frame=frame), LEVEL_CAMERA)]
 
 
 def follow(frames, smoothing=0.5):

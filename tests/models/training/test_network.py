@@ -18,8 +18,8 @@ from clavicle.models.training.network import loop  # noqa: E402
 from clavicle.models.training.network.batches import Batches  # noqa: E402
 from clavicle.models.training.network.parts import starting_network  # noqa: E402
 from clavicle.models.training.network.proposal_targets import judge_targets  # noqa: E402
-from clavicle.models.training.network.samples import generated_samples, labelled_samples, reframed_samples  # noqa: E402
 from clavicle.models.training.network.trunk_targets import trunk_targets  # noqa: E402
+from clavicle.models.training.samples import generated_samples, labelled_samples, reframed_samples  # noqa: E402
 
 CROWD = Recipe(people=4, theatre=0, overhead=0, still_life=0, posture="standing")
 WINDOW = Camera(224, 160, 176, 176, 111.5, 79.5)

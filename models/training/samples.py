@@ -86,18 +86,24 @@ def generated_samples(
             yield _photograph(*recent[rng.integers(len(recent)) if use else -1], rng)
 
 
+def reduced(frame: Frame) -> Frame:
+    """The depth alone, at no finer a scale than training needs."""
+    shrink = min(LONGEST_FOCAL / frame.camera.fx, 1)
+    camera = frame.camera.resized(round(shrink * frame.camera.width), round(shrink * frame.camera.height))
+    depth = cv2.resize(frame.depth, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
+    return replace(frame, depth=depth, camera=camera, color=None)
+
+
 def labelled_samples(examples: Iterable[Example]) -> list[Sample]:
     """The user's frames, as they are."""
     samples = []
     for example in examples:
         full, labels = example.frame, example.labels
-        shrink = min(LONGEST_FOCAL / full.camera.fx, 1)
-        camera = full.camera.resized(round(shrink * full.camera.width), round(shrink * full.camera.height))
-        depth = cv2.resize(full.depth, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
-        frame = Frame(depth, camera, depth_scale=full.depth_scale, sequence=False)
+        frame = reduced(full)
+        shrink = frame.camera.fx / full.camera.fx
         xy, exact = (labels.xy + 0.5) * shrink - 0.5, np.isfinite(labels.xyz[..., 2])
         z = np.where(exact, labels.xyz[..., 2], _rough_depths(frame, xy, labels.visible)[:, None])
-        posed, unlabelled = np.isfinite(xy[:, NECK, 0] + z[:, NECK]), np.zeros(depth.shape, bool)
+        posed, unlabelled = np.isfinite(xy[:, NECK, 0] + z[:, NECK]), np.zeros(frame.depth.shape, bool)
         for left, top, width, height in (shrink * labels.box[~posed]).round().astype(int).tolist():
             unlabelled[max(top, 0) : top + height, max(left, 0) : left + width] = True
         xy[np.isnan(z)] = np.nan
