@@ -4,17 +4,29 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 DATA = Path(os.environ["CLAVICLE_DATA"])
+SCORERS = {"sets": "score.py", "hard": "score_hard.py"}
 LIMITS = json.loads(Path(__file__).with_name("accuracy.json").read_text())  # (least, most) of each figure
 
-with TemporaryDirectory() as logs:
-    sets = DATA / "evaluation/sets"
-    for folder in sorted(sets.iterdir()):
-        subprocess.run(["clavicle", folder, "--no-gui", "--log", f"{logs}/{folder.name}.jsonl"], check=True)
-    scores = json.loads(subprocess.check_output([sys.executable, DATA / "tools/score.py", sets, logs]))
+
+def score(kind):
+    sets = DATA / "evaluation" / kind
+    with TemporaryDirectory() as logs:
+        for folder in sorted(camera.parent for camera in sets.glob("*/camera.json")):
+            subprocess.run(
+                ["clavicle", folder, "--no-gui", "--log", f"{logs}/{folder.name}.jsonl"], check=True
+            )
+        return json.loads(
+            subprocess.check_output([sys.executable, DATA / "tools" / SCORERS[kind], sets, logs])
+        )
+
+
+with ThreadPoolExecutor() as pool:
+    scores = {group: figures for each in pool.map(score, SCORERS) for group, figures in each.items()}
 
 failed = False
 for group, figures in LIMITS.items():

@@ -2,8 +2,9 @@
 
 import argparse
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
@@ -20,7 +21,8 @@ from clavicle.models.evaluation.detections import Detections
 from clavicle.models.store import ModelFolder
 from clavicle.models.synthesis import Recipe, generate
 from clavicle.models.synthesis.bodies import HELD_OUT
-from clavicle.models.synthesis.motion_films import FILMS, crowd, film
+from clavicle.models.synthesis.mocap import load_clip
+from clavicle.models.synthesis.motion_films import FILMS, crowd, film, replay
 from clavicle.models.synthesis.scene import XTION
 
 FPS = 30
@@ -69,6 +71,17 @@ def identity(name, clips):
         "at 5 fps": sum(id_errors(name, each) for each in slow),
         "flips": sum(map(flips, fast)),
         "untracked": sum(flips(follow(clip, Tally(), sequence=False)) for clip in clips),
+    }
+
+
+def falls(clips):
+    """Of the frames in which the one person is not difficult, those with their most usual id."""
+    tally, with_one_id = Tally(), 0
+    for clip in clips:
+        with_one_id += max(Counter(seen.id for seen, _ in follow(clip, tally)).values(), default=0)
+    figures = tally.figures()
+    return {"films": len(clips), "with one id": 100 * with_one_id / figures["people"]} | {
+        name: figures[name] for name in ("people", "recall", "precision", "pck")
     }
 
 
@@ -134,6 +147,10 @@ def speed():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--films", type=int, default=3, help="of each kind")
+    parser.add_argument("--falls", type=int, default=40, help="scripted, in any direction")
+    parser.add_argument(
+        "--clips", type=Path, nargs="*", default=[], help="BVH files that no model learned from"
+    )
     parser.add_argument("--stills", type=int, default=300, help="for the floor")
     parser.add_argument("--seed", type=int, default=2_000_000)
     parser.add_argument("--width", type=int, default=320, help="of the frames, in pixels")
@@ -144,6 +161,16 @@ def main():
     speed()
     if arguments.stills:
         floor(pipeline, recipe, range(arguments.seed, arguments.seed + arguments.stills))
+    films = {
+        "falls": [film("falling", arguments.seed + 10_000 + n) for n in range(arguments.falls)],
+        "clips": [
+            replay(np.random.default_rng(arguments.seed + n), load_clip(path))
+            for n, path in enumerate(arguments.clips)
+        ],
+    }
+    for name, each in films.items():
+        if each:
+            print(table({name: falls([estimate(pipeline, one.shoot(recipe, FPS)) for one in each])}))
     if arguments.films:
         clips = {
             name: [
