@@ -12,6 +12,7 @@ from torch import nn
 from tqdm import tqdm
 
 from clavicle.core.errors import ClavicleError
+from clavicle.models.training.network.muon import Muon
 
 WARM_UP = 0.02  # share of the time in which the rate rises from zero
 CHECKPOINT_SECONDS = 30
@@ -33,31 +34,19 @@ class Schedule:
 class Optimiser:
     """Muon for the convolutions and the hidden linear layers, and AdamW for the rest."""
 
-    def __init__(self, module: nn.Module) -> None:
+    def __init__(self, module: nn.Module, dtype: torch.dtype) -> None:
         layers = [each for name, each in module.named_modules() if name != "read"]
-        self._hidden = [each.weight for each in layers if isinstance(each, nn.Conv2d | nn.Linear)]
-        self._matrices = [_as_matrix(weight.detach()) for weight in self._hidden]
-        rest = [each for each in module.parameters() if not any(each is weight for weight in self._hidden)]
+        hidden = [each.weight for each in layers if isinstance(each, nn.Conv2d | nn.Linear)]
+        rest = [each for each in module.parameters() if not any(each is weight for weight in hidden)]
         self.parts = [
-            torch.optim.Muon(self._matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            Muon(hidden, WEIGHT_DECAY, dtype),
             torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
         ]
 
     def step(self, rate: float) -> None:
-        for matrix, weight in zip(self._matrices, self._hidden, strict=True):
-            matrix.grad = _as_matrix(weight.grad.contiguous(memory_format=_layout(weight)))
         for part in self.parts:
             part.param_groups[0]["lr"] = rate
             part.step()
-
-
-def _layout(weight: torch.Tensor) -> torch.memory_format:
-    return torch.channels_last if weight.ndim == 4 else torch.contiguous_format
-
-
-def _as_matrix(weight: torch.Tensor) -> torch.Tensor:
-    """A view, of a weight that is laid out with its channels last."""
-    return weight.movedim(1, -1).view(len(weight), -1)
 
 
 def fit(
@@ -73,7 +62,8 @@ def fit(
     bfloat16 = device == "cuda" or any(
         torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16")
     )
-    optimiser, seconds, steps = Optimiser(module.to(memory_format=torch.channels_last)), 0.0, 0
+    module.to(memory_format=torch.channels_last)
+    optimiser, seconds, steps = Optimiser(module, torch.bfloat16 if bfloat16 else torch.float32), 0.0, 0
     if checkpoint.exists():
         weights, states, seconds, steps = torch.load(checkpoint, device, weights_only=True)
         for part, state in zip([module, *optimiser.parts], [weights, *states], strict=True):
