@@ -146,9 +146,9 @@ def people(load, seeds):
 def sets(load, _):
     data, columns = Path(os.environ["CLAVICLE_DATA"]), {}
 
-    def score(write_log):
+    def score(write_log, kinds=("sets", "hard")):
         figures = {}
-        for kind, scorer in ("sets", "score.py"), ("hard", "score_hard.py"):
+        for kind, scorer in zip(kinds, ("score.py", "score_hard.py"), strict=False):
             with TemporaryDirectory() as logs:
                 for camera in sorted(data.glob(f"evaluation/{kind}/*/camera.json")):
                     write_log(camera.parent, Path(logs, f"{camera.parent.name}.jsonl"))
@@ -177,7 +177,8 @@ def sets(load, _):
 
     for name, without in ABLATIONS.items():
         columns[name] = score(logger(without))
-    table("Set: figure", columns | {"No step 5": score(logger(tracked=False)), "MoveNet 256": score(movenet)})
+    columns["No step 5"] = score(logger(tracked=False))
+    table("Set: figure", columns | {"MoveNet 256": score(movenet, ["sets"])})  # the hard sets need ids
 
 
 def confidence(load, seeds):

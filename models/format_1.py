@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from clavicle.core.confidence import Calibration
-from clavicle.core.observations import ISOTROPIC
+from clavicle.core.observations import ISOTROPIC, LIKELY
 from clavicle.core.skeleton import UPPER_JOINTS, J
 from clavicle.core.structures.suppression import PERSON_CUES
 from clavicle.models.manifest import METHODS, SKELETON, TRAINED_BEHIND, Manifest, Part, checksum
@@ -41,7 +41,7 @@ def arrays(part: str, stored: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         renamed["elongation"] = np.tile(
             [np.log(ISOTROPIC), -1, 1, 0, 0, 0, 0], (J, 1)
         )  # the ratio of the judge's scales
-        renamed["gain"] = np.ones(J)
+        renamed["gain"], renamed["still_threshold"] = np.ones(J), np.array(LIKELY)
         renamed["person"] = np.append(stored.get("person", []), np.zeros(PERSON_CUES))[:PERSON_CUES]
     if part == "arms" and np.shape(stored.get("lengths", 0)) == UPPER_JOINTS.shape:
         renamed["lengths"] = np.zeros(J)

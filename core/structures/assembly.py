@@ -19,6 +19,7 @@ from clavicle.core.structures.suppression import suppress_duplicates
 SEEN, HIDDEN = 0, 1  # a part's two types
 KIND = "3d4"
 LEAST_SCORE = 0.03  # of someone whom the tracker may yet want
+BESIDE = 1.2  # metres between two necks
 # A knee or ankle is not reported if its logit of being visible is under this, and its error over this.
 HIDDEN_LEG, SURE_LEG = -2.0, 0.12
 IS_LEG = np.isin(np.arange(J), LEG_JOINTS)
@@ -53,6 +54,13 @@ def type_scores(people: Candidates) -> np.ndarray:
     return log_expit(people.visible_logit[..., None] * (1, -1))
 
 
+def sure_in_a_still(people: Candidates, threshold: float) -> np.ndarray:
+    """Which (N,) to report, by hysteresis: beside someone who passes, being hidden excuses a lower score."""
+    necks = people.xyz[people.likeliest()][:, NECK]
+    apart = np.linalg.norm(necks[:, None] - necks[people.score > threshold], axis=2)
+    return (apart < BESIDE).any(axis=1) & (people.score > LIKELY)
+
+
 class Assembler:
     """3D pictorial structures with ψ4, from the arrays of the part called "structure".
 
@@ -64,16 +72,21 @@ class Assembler:
     def __init__(
         self, arrays: Mapping[str, np.ndarray], springs: bool = True, empty_room: Perceptron | None = None
     ) -> None:
-        self._empty_room = empty_room
+        self._empty_room, self._still_threshold = empty_room, float(arrays["still_threshold"])
         self._person, self._unary, self._gain = arrays["person"], arrays["unary"], arrays["gain"]
         self._error, self._elongation, self._springs = arrays["error"], arrays["elongation"], springs
         self._pairwise = Pairwise(KIND, PARENTS, arrays["anchors"], arrays["weights"], arrays["bias"])
 
     def __call__(self, frame: Frame, evidence: Evidence) -> Observations:
-        """Likeliest first. Those under LIKELY are kept only in a sequence."""
+        """Likeliest first. In a sequence, the tracker decides who is reported."""
         people = self.scored(evidence.candidates)
+        if not len(people):
+            return Observations.empty(frame=frame)
+        kept = (
+            people.score > LEAST_SCORE if frame.sequence else sure_in_a_still(people, self._still_threshold)
+        )
         order = np.argsort(-people.score, kind="stable")
-        order = order[people.score[order] > (LEAST_SCORE if frame.sequence else LIKELY)]
+        order = order[kept[order]]
         return self.pose(frame, people[order]) if len(order) else Observations.empty(frame=frame)
 
     def scored(self, candidates: Candidates) -> Candidates:

@@ -10,7 +10,7 @@ from clavicle.core.tracking.track import dot
 
 STALE = 0.5  # seconds unseen after which a joint starts afresh
 NOISE_FLOOR = 0.007  # metres on each axis
-NOISE_SHARE = 0.9  # of a joint's expected error
+NOISE_SHARE = 0.55  # of a joint's expected error
 MOMENTUM = 0.25  # seconds for which a velocity lasts
 DRIFT_TIME = 0.04  # seconds over which the prediction's error is averaged
 CALM = 0.01  # power of the acceleration of a joint at rest, in m²/s³

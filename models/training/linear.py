@@ -19,14 +19,19 @@ def exponential(log_mean: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np
 
 
 def fit_linear(
-    inputs: np.ndarray, loss: Loss, targets: np.ndarray, ridge: float = 0.2, prior: np.ndarray | None = None
+    inputs: np.ndarray,
+    loss: Loss,
+    targets: np.ndarray,
+    ridge: float = 0.2,
+    prior: np.ndarray | None = None,
+    weights: np.ndarray | float = 1.0,
 ) -> np.ndarray:
-    """Weights (C,) for inputs (..., C) and targets (...), drawn towards a prior or else towards zero."""
-    inputs, targets = inputs.reshape(-1, inputs.shape[-1]), targets.ravel()
+    """Coefficients (C,) for inputs (..., C), targets (...) and their weights, drawn towards a prior or 0."""
+    inputs, targets, weights = inputs.reshape(-1, inputs.shape[-1]), targets.ravel(), np.ravel(weights)
     start = np.zeros(inputs.shape[1]) if prior is None else prior
 
-    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        (values, slopes), away = loss(inputs @ weights, targets), weights - start
-        return values.sum() + ridge * away @ away / 2, slopes @ inputs + ridge * away
+    def cost(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        (values, slopes), away = loss(inputs @ coefficients, targets), coefficients - start
+        return (weights * values).sum() + ridge * away @ away / 2, (weights * slopes) @ inputs + ridge * away
 
     return minimize(cost, start, jac=True, method="L-BFGS-B").x

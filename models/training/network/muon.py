@@ -21,7 +21,7 @@ class Muon(torch.optim.Optimizer):
         self._weight_decay, self._dtype = weight_decay, dtype
 
     @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
+    def step(self) -> None:
         rate = self.param_groups[0]["lr"]
         for weight in self.param_groups[0]["params"]:
             momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))

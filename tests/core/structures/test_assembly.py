@@ -8,7 +8,7 @@ from clavicle.core.detection.judge import Candidates
 from clavicle.core.detection.network import Evidence
 from clavicle.core.frame import Frame
 from clavicle.core.skeleton import LEFT_ANKLE, LEFT_ELBOW, LEFT_WRIST, RIGHT_WRIST
-from clavicle.core.structures.assembly import Assembler
+from clavicle.core.structures.assembly import Assembler, sure_in_a_still
 from clavicle.core.structures.exclusion import RADII, taken
 from clavicle.core.structures.suppression import OVERLAPS, suppress_duplicates
 from clavicle.models.store import ModelFolder
@@ -51,6 +51,13 @@ def test_the_judge_alone_cannot_make_a_person(assemble):
     pair = people((0, 0, 0), (1, 0, 0))
     pair.cues[1] = 1, 1, -1.5, 0.3, 0.1, -2  # a faint neck, where the trunk sees no one
     assert assemble(pair).xyz[:, 0] == pytest.approx(STANDING[None, 0])
+
+
+def test_a_still_reports_a_doubtful_person_only_beside_a_sure_one():
+    four = people((0, 0, 0), (0.6, 0, 0), (-0.6, 0, 0), (0, 0, 3))
+    four = replace(four, score=np.array([0.9, 0.6, 0.3, 0.6]))
+    assert sure_in_a_still(four, 0.8).tolist() == [True, True, False, False]
+    assert not sure_in_a_still(four[1:], 0.8).any()
 
 
 def test_a_wrist_on_someone_behind_loses_to_one_at_a_forearms_length(assemble):
