@@ -64,6 +64,7 @@ PEOPLE = {
     "Children of 0.9 to 1.3 m": upright(children=1, child_height=(0.9, 1.3)),
     "Camera rolled by 25° to 45°": upright(rolled=1, roll=(math.radians(25), math.radians(45))),
 }
+SCORERS = {"sets": "score.py", "hard": "score_hard.py"}
 DISTANCES = (0, 1.5, 3, 4.5, 6, 7.5, 9)  # metres
 FIGURES = ("recall", "precision", "pck", "pck_strict", "pck_wrist", "within_10cm")
 
@@ -146,13 +147,13 @@ def people(load, seeds):
 def sets(load, _):
     data, columns = Path(os.environ["CLAVICLE_DATA"]), {}
 
-    def score(write_log, kinds=("sets", "hard")):
+    def score(write_log, kinds=SCORERS):
         figures = {}
-        for kind, scorer in zip(kinds, ("score.py", "score_hard.py"), strict=False):
+        for kind in kinds:
             with TemporaryDirectory() as logs:
                 for camera in sorted(data.glob(f"evaluation/{kind}/*/camera.json")):
                     write_log(camera.parent, Path(logs, f"{camera.parent.name}.jsonl"))
-                command = [sys.executable, data / "tools" / scorer, data / "evaluation" / kind, logs]
+                command = [sys.executable, data / "tools" / SCORERS[kind], data / "evaluation" / kind, logs]
                 figures |= json.loads(subprocess.check_output(command))
         return {f"{group}: {name}": value for group, row in figures.items() for name, value in row.items()}
 
